@@ -1,5 +1,6 @@
 """The loop as a LangGraph graph. Its state holds ids; the records that they name are in the run folder."""
 
+import asyncio
 from typing import Any, TypedDict
 
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
@@ -40,7 +41,7 @@ class Stages:
     def __init__(self, run: Run) -> None:
         self.run, self.folder, self.recipe = run, run.folder, run.recipe
         self.broken: dict[str, ModelError] = {}
-        self.held_error: ModelError | None = None
+        self.branches: list[asyncio.Task[None]] = []
 
     async def recall(self, state: State) -> State:
         if self.recipe.rerun_tokens is None:
@@ -49,31 +50,30 @@ class Stages:
         return {"round": 0, "baselines": ids, "planned": ids}
 
     async def roll_out(self, state: Planned) -> State:
-        attempt = self.attempt(state["id"])
+        """Raising cancels the other branches, so a failure waits until none is in mid-command."""
+        self.branches.append(branch := asyncio.create_task(self.carry_out(self.attempt(state["id"]))))
+        try:
+            await branch
+        except Exception:
+            while under_way := [each for each in self.branches if not each.done()]:
+                await asyncio.wait(under_way)
+            raise
+        return {}
+
+    async def carry_out(self, attempt: Attempt) -> None:
         rollout = await carry_out(self.run, attempt)
         if isinstance(rollout, ModelError):
             self.broken[attempt.id] = rollout
         elif attempt.stage == "probe":
             await self.compare(attempt, rollout)
-        return {}
-
-    async def probe(self, state: Planned) -> State:
-        """Raising here would cancel the other probes in mid-command, so the error waits for the merge."""
-        try:
-            await self.roll_out(state)
-        except ModelError as error:
-            self.held_error = error
-        return {}
 
     async def compare(self, probe: Attempt, outcome: Rollout | ModelError) -> None:
         await self.folder.once(Comparison, probe.id, lambda: compare(self.run, probe, outcome))
 
     async def settle_losses(self, planned: list[Attempt]) -> None:
         """A lost probe is borne. With every candidate lost, though, "no improvement" would be a lie."""
-        if self.held_error:
-            raise self.held_error
         # Those that broke off before a resume get another try.
-        await all_of([self.roll_out({"id": each.id}) for each in planned if each.id not in self.broken])
+        await all_of([self.carry_out(each) for each in planned if each.id not in self.broken])
         lost = [each for each in planned if each.id in self.broken]
         if lost and all(rollout.stage == "reference" for rollout in self.pool()):
             raise self.broken[lost[0].id]
@@ -171,8 +171,7 @@ def build(stages: Stages) -> StateGraph[State]:
         ("propose", "probe", "merge"),
         ("merge", "final", "round_done"),
     ):
-        node = stages.probe if rollouts == "probe" else stages.roll_out
-        graph.add_node(rollouts, node, input_schema=Planned)
+        graph.add_node(rollouts, stages.roll_out, input_schema=Planned)
         graph.add_conditional_edges(before, _fan_out(rollouts, after), [rollouts, after])
         graph.add_edge(rollouts, after)
     graph.add_conditional_edges("round_done", stages.after_round, ["propose", "select"])

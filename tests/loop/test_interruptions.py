@@ -58,6 +58,17 @@ def test_losing_every_probe_is_an_error_not_a_verdict(play):
         play(script)
 
 
+def test_a_failing_reference_lets_the_other_lanes_finish(play):
+    numbers = itertools.count(1)
+
+    def script(request):
+        return Failure(401) if next(numbers) == 1 else steps(request, bash(f"sleep 0.2; {ADD_UP}"), "Done.")
+
+    with pytest.raises(RunFailedError) as raised:
+        play(script, width=2)
+    assert raised.value.result.deliverables[0].read_text().strip() == TOTAL
+
+
 @pytest.mark.parametrize("failing", [1, 3, 5, 7, 8])
 def test_resume_pays_for_no_finished_call_again(tmp_path, failing):
     numbers = itertools.count(1)
