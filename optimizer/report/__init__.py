@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from optimizer import studies
 from optimizer.errors import UsageError
 from optimizer.streams import PLAN_FILE
 
@@ -9,10 +10,15 @@ PAGE = "report.html"
 
 
 def report(folder: str | Path) -> Path:
-    """Write the page of a finished run, stream or study from its folder, and return its path."""
+    """Write the page of a finished run or stream, or of a study as far as it has got, and return its path."""
     from optimizer.runs.folder import MARKER, RunFolder
 
     run = RunFolder(Path(folder))
+    if (run.path / studies.PLAN_FILE).is_file():
+        from optimizer.report.study_page import write_study_page
+        from optimizer.studies.folder import StudyFolder
+
+        return write_study_page(StudyFolder(run.path))
     if not run.result.is_file():
         if (run.path / MARKER).exists():
             raise UsageError(f"{folder} has no result yet. Finish it with: harnessopt resume {folder}")
@@ -25,12 +31,7 @@ def report(folder: str | Path) -> Path:
         from optimizer.streams.page import write_stream_page
 
         return write_stream_page(run.path)
-    from optimizer.report.study_page import write_study_page
-    from optimizer.studies.folder import StudyFolder
-
-    if not (study := StudyFolder(run.path)).plan_file.is_file():
-        raise UsageError(f"{folder} is not the folder of a run or a study: it has no run.json.")
-    return write_study_page(study)
+    raise UsageError(f"{folder} is not the folder of a run or a study: it has no run.json.")
 
 
 def try_report(folder: Path) -> tuple[str, ...]:

@@ -11,9 +11,9 @@ from markupsafe import Markup
 from optimizer.report import PAGE, charts
 from optimizer.report.page import write_page
 from optimizer.report.scrub import Scrubber
-from optimizer.runs.folder import read_json
 from optimizer.studies.analysis import Analysis
 from optimizer.studies.analysis_text import as_text, render_analysis
+from optimizer.studies.conclusion import current_result
 from optimizer.studies.folder import UNSEEN_FILE, StudyFolder
 from optimizer.studies.outcome import StudyResult
 from optimizer.studies.plan import Plan
@@ -51,7 +51,8 @@ class Part(NamedTuple):
 
 
 def write_study_page(folder: StudyFolder) -> Path:
-    plan, result = folder.plan(), read_json(folder.result, StudyResult)
+    plan = folder.plan()
+    result = current_result(folder, plan)
     settings = [plan.grading, *(arm.settings for arm in plan.arms)]
     scrub = Scrubber([folder.path, result.out], settings, [task.name for task in plan.tasks])
     analyses = {RESULTS_FILE: result.analysis, UNSEEN_FILE: result.unseen_analysis}

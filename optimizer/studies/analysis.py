@@ -1,12 +1,13 @@
 """Every statistic of a study, of anyone's results CSV, or of lm-evaluation-harness logs."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import pandas as pd
 
 from optimizer.errors import UsageError
+from optimizer.studies import PLAN_FILE
 from optimizer.studies.lm_eval import read_sample_logs
 from optimizer.studies.results import RESULTS_FILE, ResultRow, read_results
 from optimizer.studies.statistics import caveats
@@ -49,17 +50,24 @@ class Analysis(Figures):
 
 def analyze(path: str | Path, *, baseline: str | None = None, pass_mark: float | None = None) -> Analysis:
     """Analyze a results CSV, a study's folder, or a folder of lm-evaluation-harness sample logs."""
-    rows = _read(Path(path))
+    rows, reruns = _read(Path(path)), _reruns(Path(path))
     try:
-        return analyze_rows(rows, baseline=baseline, pass_mark=pass_mark)
+        return analyze_rows(rows, baseline=baseline, pass_mark=pass_mark, reruns=reruns)
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
 
 
 def analyze_rows(
-    rows: Iterable[ResultRow], *, baseline: str | None = None, pass_mark: float | None = None
+    rows: Iterable[ResultRow],
+    *,
+    baseline: str | None = None,
+    pass_mark: float | None = None,
+    reruns: Collection[str] = (),
 ) -> Analysis:
-    """`baseline` names the harness that gains are measured from; `pass_mark` is the least right score."""
+    """`baseline` names the harness that gains are measured from; `pass_mark` is the least right score.
+
+    `reruns` names arms that only run another's harness again, which variance and fragility leave out.
+    """
     table = to_table(rows)
     if table.empty:
         raise UsageError("there are no results.")
@@ -70,9 +78,12 @@ def analyze_rows(
     pass_mark = full_marks if pass_mark is None else pass_mark
     runs = dict(iter(table.groupby(CELL, sort=False)))
     means = {cell: task_means(cell_runs) for cell, cell_runs in runs.items()}
-    grid = complete_grid(means)
+    harnesses = table[~table["harness"].isin(reruns)]
+    grid = complete_grid({cell: tasks for cell, tasks in means.items() if cell[1] not in reruns})
     variance = decompose(grid, table) if grid and len(grid.models) > 1 else None
     comparisons, notes = _compare(means, baseline)
+    if grid and (left_out := [name for name in table["harness"].unique() if name in reruns]):
+        notes.append(f"Variance and fragility leave out reruns of one harness: {', '.join(left_out)}.")
     if grid and (pass_mark is None or grid.scores.max() < pass_mark):
         notes.append("No task counts as right for fragility. Set the score that does with --pass-mark.")
     return Analysis(
@@ -88,7 +99,7 @@ def analyze_rows(
         pareto_usd=pareto_front(means, "usd"),
         variance=variance,
         fragility=fragility(grid, pass_mark) if grid and pass_mark is not None else None,
-        notes=[*caveats.about_rows(table), *caveats.about_grid(table, grid, variance), *notes],
+        notes=[*caveats.about_rows(table), *caveats.about_grid(harnesses, grid, variance), *notes],
     )
 
 
@@ -102,6 +113,16 @@ def _read(path: Path) -> list[ResultRow]:
     raise UsageError(
         f"{path}: holds neither {RESULTS_FILE} nor lm-evaluation-harness logs (samples_*.jsonl)."
     )
+
+
+def _reruns(path: Path) -> set[str]:
+    """Only a study's plan tells which of its arms are reruns."""
+    folder = path.parent if path.name == RESULTS_FILE else path
+    if not (folder / PLAN_FILE).is_file():
+        return set()
+    from optimizer.studies.folder import StudyFolder
+
+    return StudyFolder(folder).plan().reruns
 
 
 def _baseline(harnesses: list[str], chosen: str | None) -> str:

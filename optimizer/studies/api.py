@@ -44,7 +44,8 @@ async def astudy(
     folder = StudyFolder(Path(out or default_out()))
     if folder.plan_file.exists():
         earlier = folder.plan()
-        if earlier.model_dump(mode="json", exclude={"id"}) != plan.model_dump(mode="json", exclude={"id"}):
+        stored, asked = (each.model_dump(mode="json", exclude={"id", "pairs"}) for each in (earlier, plan))
+        if stored != asked:
             raise UsageError(
                 f"{folder.path} holds a study with other settings. Finish it with `harnessopt resume`, or "
                 "name another --out."
@@ -80,7 +81,7 @@ async def carry_out(
                 write_json(folder.plan_file, plan)
             execution = Execution(folder, plan, place, teller)
             try:
-                await execution.run(concurrency)
+                await execution.run(concurrency or plan.grading.concurrency)
             finally:
                 result = conclude(folder, plan, execution.stopped)
             if not result.missing:

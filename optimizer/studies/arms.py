@@ -166,4 +166,6 @@ def _pairs(arm: Arm, group: list[Arm]) -> Iterator[Pair]:
     elif method.topic != "ablation" or arm in loops[:1]:
         yield Pair(topic=method.topic, arm=arm.id, against=default.id)
     if arm in loops[1:]:
-        yield Pair(topic="ablation", arm=arm.id, against=loops[0].id)
+        # The paper's recipe is a yardstick, wherever it stands in the list.
+        first, second = (loops[0], arm) if method.like == "paper" else (arm, loops[0])
+        yield Pair(topic="ablation", arm=first.id, against=second.id)

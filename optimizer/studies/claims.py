@@ -28,6 +28,12 @@ def points(gain: Estimate) -> str:
     return f"{gain.mean:+z.1f} points (95% interval {gain.low:+z.1f} to {gain.high:+z.1f})"
 
 
+def with_interval(estimate: Estimate, spec: str, unit: str = "") -> str:
+    if estimate.low is None or estimate.high is None:
+        return f"{estimate.mean:{spec}}{unit} (no interval)"
+    return f"{estimate.mean:{spec}}{unit} (95% interval {estimate.low:{spec}} to {estimate.high:{spec}})"
+
+
 def verdict_of(difference: Difference | None) -> Verdict:
     if difference is None:
         return "unmeasured"
@@ -56,6 +62,8 @@ def claim(pair: Pair, arms: Mapping[str, Arm], rows: Rows) -> Claim:
         )
     else:
         finding = compared(arm.name, against.name, difference)
+        if difference and difference.token_ratio and arm.method.does == "optimize":
+            finding += f", on {with_interval(difference.token_ratio, '.2f', ' times the tokens')}"
         if difference and pair.topic == "gain":
             finding += f"; {difference.share_worse:.0%} of tasks got worse"
     return Claim(

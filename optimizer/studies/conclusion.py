@@ -7,7 +7,7 @@ from statistics import fmean
 from optimizer.disclosure import DisclosureCard, disclosure_card, rollouts_of
 from optimizer.models.ledger import Tokens
 from optimizer.report import try_report
-from optimizer.runs.folder import RunFolder, write_json
+from optimizer.runs.folder import RunFolder, read_json, write_json
 from optimizer.studies.analysis import Analysis, analyze_rows
 from optimizer.studies.arms import Arm
 from optimizer.studies.claims import claim, name_of, split_sentence, splits
@@ -15,7 +15,7 @@ from optimizer.studies.folder import UNSEEN_FILE, Record, StudyFolder
 from optimizer.studies.outcome import ArmSummary, Missing, StudyResult
 from optimizer.studies.plan import Plan
 from optimizer.studies.ranking import rank, ranking_sentences
-from optimizer.studies.remarks import Records, notes, rerun_sentences, spread_sentences
+from optimizer.studies.remarks import Records, notes, pool_sentences, rerun_sentences, spread_sentences
 from optimizer.studies.results import RESULTS_FILE, write_results
 from optimizer.studies.summary import summarize
 from optimizer.trajectory.metrics import recovery
@@ -24,6 +24,23 @@ _TOPICS = ("gain", "unseen", "ablation", "sensitivity", "control", "noise")
 
 
 def conclude(folder: StudyFolder, plan: Plan, stopped: str | None) -> StudyResult:
+    result = _gather(folder, plan, stopped)
+    if no_page := try_report(folder.path):
+        result = _save(folder, result.model_copy(update={"notes": result.notes + no_page}))
+    return result
+
+
+def current_result(folder: StudyFolder, plan: Plan) -> StudyResult:
+    """A study that was killed, or is still under way, has records that no result tells of yet."""
+    if folder.result.exists():
+        stored = read_json(folder.result, StudyResult)
+        gaps = (folder.record(visit, arm).failure for visit in plan.visits() for arm in visit.arms)
+        if not stored.missing or len(stored.missing) == sum(map(bool, gaps)):
+            return stored
+    return _gather(folder, plan, None)
+
+
+def _gather(folder: StudyFolder, plan: Plan, stopped: str | None) -> StudyResult:
     arms = {arm.id: arm for arm in plan.arms}
     records: dict[str, list[Record]] = {id: [] for id in arms}
     for visit in plan.visits():
@@ -31,10 +48,16 @@ def conclude(folder: StudyFolder, plan: Plan, stopped: str | None) -> StudyResul
             records[arm.id].append(folder.record(visit, arm))
     everything = [record for own in records.values() for record in own]
     rows = {id: [record.row for record in own] for id, own in records.items()}
-    analysis = _table(folder, RESULTS_FILE, [arm for arm in plan.arms if not arm.unseen], records)
+    analysis = _table(folder, plan, records, unseen=False)
     assert analysis
-    pairs = sorted(plan.pairs, key=lambda pair: _TOPICS.index(pair.topic))
-    claims = [claim(pair, arms, rows) for pair in pairs if rows[pair.arm]]
+    pairs = sorted((p for p in plan.pairs if rows[p.arm]), key=lambda pair: _TOPICS.index(pair.topic))
+    claims = [claim(pair, arms, rows) for pair in pairs]
+    leading: list[str] = []
+    lesser: list[str] = []
+    for pair, each in zip(pairs, claims, strict=True):
+        if each.difference:
+            about_a_loop = arms[pair.arm].method.does == "optimize" or arms[pair.arm].unseen
+            (leading if about_a_loop else lesser).append(each.sentence)
     ranking, parts = rank(plan, rows), tuple(splits(plan.pairs, arms, rows))
     missing = tuple(
         Missing(arm=name_of(arms[id]), task=record.row.task, run=record.row.run, reason=record.failure)
@@ -50,9 +73,11 @@ def conclude(folder: StudyFolder, plan: Plan, stopped: str | None) -> StudyResul
         *([gaps] if missing else []),
         *(ranking_sentences(ranking) if ranking else ()),
         *spread_sentences(plan, analysis),
-        *(each.sentence for each in claims if each.difference),
+        *leading,
         *rerun_sentences(plan, records),
         *map(split_sentence, parts),
+        *pool_sentences(plan, analysis),
+        *lesser,
     )
     tokens, usd = _bill([record for record in everything if not record.failure])
     result = StudyResult(
@@ -66,7 +91,7 @@ def conclude(folder: StudyFolder, plan: Plan, stopped: str | None) -> StudyResul
         ranking=ranking,
         splits=parts,
         analysis=analysis,
-        unseen_analysis=_table(folder, UNSEEN_FILE, [arm for arm in plan.arms if arm.unseen], records),
+        unseen_analysis=_table(folder, plan, records, unseen=True),
         missing=missing,
         notes=tuple(notes(plan, records)),
         tokens=tokens,
@@ -74,20 +99,20 @@ def conclude(folder: StudyFolder, plan: Plan, stopped: str | None) -> StudyResul
         spent_tokens=sum(record.spent_tokens for record in everything),
         grading_tokens=sum(record.grading_tokens for record in everything),
     )
+    return _save(folder, result)
+
+
+def _save(folder: StudyFolder, result: StudyResult) -> StudyResult:
     result = result.model_copy(update={"summary": summarize(result)})
     write_json(folder.result, result)
-    if no_page := try_report(folder.path):
-        result = result.model_copy(update={"notes": result.notes + no_page})
-        result = result.model_copy(update={"summary": summarize(result)})
-        write_json(folder.result, result)
     return result
 
 
-def _table(folder: StudyFolder, file: str, arms: Sequence[Arm], records: Records) -> Analysis | None:
-    if not (rows := [record.row for arm in arms for record in records[arm.id]]):
+def _table(folder: StudyFolder, plan: Plan, records: Records, *, unseen: bool) -> Analysis | None:
+    if not (rows := [record.row for arm in plan.arms if arm.unseen == unseen for record in records[arm.id]]):
         return None
-    write_results(folder.path / file, rows)
-    return analyze_rows(rows, baseline=rows[0].harness, pass_mark=100)
+    write_results(folder.path / (UNSEEN_FILE if unseen else RESULTS_FILE), rows)
+    return analyze_rows(rows, baseline=rows[0].harness, pass_mark=100, reruns=plan.reruns)
 
 
 def _summary(folder: StudyFolder, arm: Arm, records: Sequence[Record]) -> ArmSummary:

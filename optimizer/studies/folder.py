@@ -18,11 +18,11 @@ from pydantic import BaseModel
 
 from optimizer.models.ledger import Tokens
 from optimizer.runs.folder import RunFolder, read_json, write_json
+from optimizer.studies import PLAN_FILE
 from optimizer.studies.arms import Arm
 from optimizer.studies.plan import Plan, Visit
 from optimizer.studies.results import ResultRow
 
-PLAN_FILE = "study.json"
 UNSEEN_FILE = "unseen.csv"
 NOT_RUN = "It has not been run."
 

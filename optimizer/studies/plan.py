@@ -57,6 +57,11 @@ class Plan(BaseModel, frozen=True):
     weak: str | None
     strong: str | None
 
+    @property
+    def reruns(self) -> set[str]:
+        """The names of the controls that run the default's harness again."""
+        return {arm.name for arm in self.arms if arm.method.topic == "noise" or arm.method.does == "reruns"}
+
     def chains(self) -> Iterator[list[Visit]]:
         """Visits that must be made one after another. Chains do not depend on each other."""
         for seed in self.seeds:

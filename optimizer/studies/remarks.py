@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
 from optimizer.studies.analysis import Analysis
+from optimizer.studies.claims import with_interval
 from optimizer.studies.folder import Record
 from optimizer.studies.plan import Plan
 
@@ -27,6 +28,19 @@ def rerun_sentences(plan: Plan, records: Records) -> Iterator[str]:
                 f"{arm.model}: {arm.name} made {fmean(own.rollouts for own, _ in runs):.1f} runs a task, of "
                 f"which {fmean(own.distinct_rollouts for own, _ in runs):.1f} were distinct, on {share:.0%} "
                 f"of the tokens of {names[arm.source]}."
+            )
+
+
+def pool_sentences(plan: Plan, analysis: Analysis) -> Iterator[str]:
+    """What selection risks, and what it leaves on the table."""
+    loops = {(a.model, a.name) for a in plan.arms if (a.method.does, a.method.topic) == ("optimize", "gain")}
+    for cell in analysis.cells:
+        worse, best, loss = cell.worse_than_reference, cell.best_in_pool, cell.selector_loss
+        if (cell.model, cell.harness) in loops and worse and best and loss:
+            yield (
+                f"{cell.model}: {cell.harness} ended worse than its own reference rollout on "
+                f"{with_interval(worse, '.1%', ' of tasks')}. The best rollout of each pool would have "
+                f"scored {with_interval(best, '.1f')}, or {with_interval(loss, 'z.1f', ' points more')}."
             )
 
 
@@ -58,11 +72,6 @@ def notes(plan: Plan, records: Records) -> Iterator[str]:
     yield from _about_arms(plan, records)
     streams = ", except in streams, each of which built its own" * any(a.method.orders for a in plan.arms)
     yield f"The library was {'frozen' if plan.library else 'empty'}{streams}."
-    if any(arm.method.topic == "noise" or arm.method.does == "reruns" for arm in plan.arms):
-        yield (
-            "Variance, reversals and fragility count every arm as a harness, reruns of the default too, "
-            "so they include sampling noise and selection."
-        )
     if len(plan.pairs) > 1:
         yield (
             f"The {len(plan.pairs)} intervals are not corrected for their number: where nothing differs, "

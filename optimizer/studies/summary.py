@@ -19,18 +19,21 @@ def summarize(result: StudyResult) -> str:
 
 
 def _table(analysis: Analysis) -> str:
+    pools = any(cell.best_in_pool for cell in analysis.cells)
     rows = [
         [
             cell.model,
             cell.harness,
             _score(cell.score),
+            *([_score(cell.best_in_pool)] if pools else []),
             "n/a" if cell.tokens is None else f"{cell.tokens:,.0f}",
             "n/a" if cell.usd is None else f"{cell.usd:,.4f}",
             f"{cell.runs - cell.missing} of {cell.runs}",
         ]
         for cell in analysis.cells
     ]
-    headers = ["Model", "Arm", "Score (95% interval)", "Tokens a task", "Dollars a task", "Scored"]
+    headers = ["Model", "Arm", "Score (95% interval)", *(["Best in pool"] if pools else [])]
+    headers += ["Tokens a task", "Dollars a task", "Scored"]
     return str(tabulate(rows, headers, tablefmt="github", disable_numparse=True))
 
 

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from optimizer.studies.results import ResultRow
-from optimizer.studies.statistics.intervals import estimate
+from optimizer.studies.statistics.intervals import estimate, estimate_ratio, estimate_share
 from optimizer.studies.statistics.paired import paired_difference
 
 
@@ -34,7 +34,30 @@ def test_equal_families_agree_with_a_t_interval_on_their_means(families):
     values = np.random.default_rng(0).normal(3, 10, (families, 4))
     found = estimate(by_task(values.ravel(), np.repeat(range(families), 4)))
     expected = stats.ttest_1samp(values.mean(axis=1), 0).confidence_interval()
-    assert found.high - found.low == pytest.approx(expected.high - expected.low, rel=0.04)
+    assert found.high - found.low == pytest.approx(expected.high - expected.low, rel=1e-9)
+
+
+def test_a_ratio_covers_the_truth_and_reads_the_same_either_way():
+    rng, family = np.random.default_rng(2), np.repeat(range(18), 2)
+    covered = []
+    for _ in range(300):
+        size = rng.lognormal(8, 0.4, 18)[family]
+        cheap, dear = (by_task(times * size * rng.lognormal(0, 0.4, 36), family) for times in (1, 2))
+        found = estimate_ratio(cheap, dear)
+        covered.append(found.low < 0.5 < found.high)
+    assert 0.91 < np.mean(covered) < 0.98
+    assert found.mean == pytest.approx(cheap.sum() / dear.sum())
+    assert estimate_ratio(dear, cheap).high == pytest.approx(1 / found.low)
+    assert estimate_ratio(cheap, dear * 0) is None
+
+
+def test_a_share_of_none_is_not_certain_and_one_that_follows_families_is_less_so():
+    family = np.repeat(range(18), 2)
+    none = estimate_share(by_task([False] * 36, family))
+    assert (none.low, none.high) == pytest.approx(stats.binomtest(0, 36).proportion_ci())
+    together = estimate_share(by_task([True] * 6 + [False] * 30, family))
+    apart = estimate_share(by_task([True, False] * 6 + [False] * 24, family))
+    assert 0 < together.low < apart.low < apart.mean == together.mean < apart.high < together.high
 
 
 def test_one_family_resamples_its_tasks():

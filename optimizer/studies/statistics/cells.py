@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from optimizer.studies.statistics.intervals import Estimate, estimate
+from optimizer.studies.statistics.intervals import Estimate, estimate, estimate_share
 from optimizer.studies.statistics.table import TIE, Figures, known_mean
 
 
@@ -19,6 +19,10 @@ class Cell(Figures):
     """Both costs are means for one task."""
     gain_over_reference: Estimate | None
     share_worse_than_reference: float | None
+    worse_than_reference: Estimate | None = None
+    """The same share, with its interval."""
+    best_in_pool: Estimate | None = None
+    """The score if the best rollout had always been picked."""
     selector_loss: Estimate | None
     edits: int | None
     edits_refused: int | None
@@ -27,6 +31,7 @@ class Cell(Figures):
 
 def summarize_cell(runs: pd.DataFrame, means: pd.DataFrame, full_marks: float | None) -> Cell:
     over_reference = means["gain_over_reference"].dropna()
+    worse = over_reference < -TIE
     counted = runs[["edits", "edits_refused"]].dropna()
     edits, refused = (None, None) if counted.empty else (int(total) for total in counted.sum())
     return Cell(
@@ -39,8 +44,10 @@ def summarize_cell(runs: pd.DataFrame, means: pd.DataFrame, full_marks: float | 
         tokens=known_mean(means["tokens"]),
         usd=known_mean(means["usd"]),
         gain_over_reference=_known_estimate(over_reference),
-        share_worse_than_reference=known_mean(over_reference < -TIE),
-        selector_loss=_known_estimate(means["selector_loss"]),
+        share_worse_than_reference=known_mean(worse),
+        worse_than_reference=None if worse.empty else estimate_share(worse),
+        best_in_pool=_within_scale(_known_estimate(means["best_score"]), full_marks),
+        selector_loss=_within_scale(_known_estimate(means["selector_loss"]), full_marks),
         edits=edits,
         edits_refused=refused,
         refusal_rate=refused / edits if edits and refused is not None else None,
@@ -54,5 +61,7 @@ def _known_estimate(by_task: pd.Series) -> Estimate | None:
 
 def _within_scale(score: Estimate | None, full_marks: float | None) -> Estimate | None:
     if score is None or score.low is None or score.high is None or full_marks is None:
+        return score
+    if not 0 <= score.mean <= full_marks:
         return score
     return score.model_copy(update={"low": max(score.low, 0.0), "high": min(score.high, full_marks)})

@@ -1,21 +1,20 @@
 """95% intervals for a mean over tasks that come in families. docs/statistics.md gives the reasoning."""
 
+import math
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pydantic import computed_field
-from scipy import stats
+from scipy import special
 
 from optimizer.studies.statistics.table import TIE, Figures
 
-# The seed is fixed, so its sampling error would bias every interval alike; this keeps that near 0.5%.
-_RESAMPLES = 20_000
-# Past this many units, resampling is slow and only approximates its own closed form.
-_CLOSED_FORM_ABOVE = 100
 # Fewer units than this can all agree by chance: a two-sided sign test needs six to reach 5%.
 _UNANIMOUS = 6
+# An interval for a ratio that spans more than this on the log scale says nothing, and could overflow.
+_WIDEST_LOG = 20
 
 
 class Estimate(Figures):
@@ -51,6 +50,34 @@ def estimate(by_task: pd.Series) -> Estimate:
     )
 
 
+def estimate_ratio(above: pd.Series, below: pd.Series) -> Estimate | None:
+    """The ratio of two paired means. Its interval is taken on the log scale, so either order agrees."""
+    if not all(each.notna().all() and each.mean() > 0 for each in (above, below)):
+        return None
+    ratio = float(above.mean() / below.mean())
+    log = estimate(above / above.mean() - below / below.mean())
+    low, high = (
+        None if end is None or abs(end) > _WIDEST_LOG else ratio * math.exp(end)
+        for end in (log.low, log.high)
+    )
+    return log.model_copy(update={"mean": ratio, "low": low, "high": high})
+
+
+def estimate_share(by_task: pd.Series) -> Estimate:
+    """The share of tasks that are True. The interval is Clopper and Pearson's, on as many independent tasks
+    as these are worth (after Korn and Graubard), so it has a width even where none is True."""
+    plain = estimate(by_task)
+    if plain.tasks < 2:
+        return plain
+    share, worth = plain.mean, float(plain.tasks)
+    if plain.high is not None and (margin := plain.high - share) > TIE:
+        worth = min(worth, share * (1 - share) * (special.stdtrit(plain.tasks - 1, 0.975) / margin) ** 2)
+    true, false = worth * share, worth * (1 - share)
+    low = float(special.betaincinv(true, false + 1, 0.025)) if true else 0.0
+    high = float(special.betaincinv(true + 1, false, 0.975)) if false else 1.0
+    return plain.model_copy(update={"low": low, "high": high})
+
+
 def _margin(residuals: NDArray[np.float64], unit: NDArray[np.intp]) -> float | None:
     """A unit is drawn with all its instances; drawing those again would count their noise twice."""
     weights = np.bincount(unit) / len(unit)
@@ -61,17 +88,9 @@ def _margin(residuals: NDArray[np.float64], unit: NDArray[np.intp]) -> float | N
     influence = count * np.bincount(unit, residuals) / len(unit) / np.sqrt(1 - weights)
     if np.abs(influence).max() < TIE:
         return 0.0 if count >= _UNANIMOUS else None
-    return float(stats.t.ppf(0.975, _degrees_of_freedom(weights)) * _standard_error(influence))
-
-
-def _standard_error(influence: NDArray[np.float64]) -> float:
-    if len(influence) > _CLOSED_FORM_ABOVE:
-        return float(stats.sem(influence, ddof=0))
-    # Sorted, so that neither the order of rows nor the names of families move the result.
-    resampled = stats.bootstrap(
-        (np.sort(influence),), np.mean, n_resamples=_RESAMPLES, method="percentile", rng=0
-    )
-    return float(resampled.standard_error)
+    # This is the standard error that resampling the units without end would give.
+    standard_error = influence.std() / np.sqrt(count)
+    return float(special.stdtrit(_degrees_of_freedom(weights), 0.975) * standard_error)
 
 
 def _degrees_of_freedom(weights: NDArray[np.float64]) -> float:

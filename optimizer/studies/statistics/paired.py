@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from optimizer.studies.results import ResultRow
-from optimizer.studies.statistics.intervals import Estimate, estimate
+from optimizer.studies.statistics.intervals import Estimate, estimate, estimate_ratio
 from optimizer.studies.statistics.table import TIE, Figures, known_mean, task_means, to_table
 
 
@@ -20,6 +20,8 @@ class Difference(Figures):
     """Both extras are means for one task."""
     gain_per_1k_tokens: float | None
     """Points for each 1,000 extra tokens; None unless the arm is known to spend more."""
+    token_ratio: Estimate | None = None
+    """The arm's tokens over the other's, on the same tasks."""
 
 
 def paired_difference(rows_a: Iterable[ResultRow], rows_b: Iterable[ResultRow]) -> Difference | None:
@@ -44,4 +46,5 @@ def difference(means_a: pd.DataFrame, means_b: pd.DataFrame) -> Difference | Non
         extra_tokens=tokens,
         extra_usd=known_mean(both["usd"]),
         gain_per_1k_tokens=1000 * gain.mean / tokens if tokens is not None and tokens > TIE else None,
+        token_ratio=estimate_ratio(means_a["tokens"][both.index], means_b["tokens"][both.index]),
     )

@@ -31,6 +31,7 @@ def task_means(table: pd.DataFrame) -> pd.DataFrame:
     """Average the scored repeats of each task. A cost is unknown if that of any repeat is."""
     scored = table.dropna(subset="score")
     values = scored[["score", "tokens", "usd"]].assign(
+        best_score=scored["best_score"],
         selector_loss=scored["best_score"] - scored["score"],
         gain_over_reference=scored["score"] - scored["reference_score"],
     )

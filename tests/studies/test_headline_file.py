@@ -1,0 +1,106 @@
+"""benchmarks/headline.yaml from end to end. The model is scripted, so the scores show plumbing only."""
+
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from pages import Page
+from scenes import cast, edit, narrates, works, writes
+from scripted import ScriptedServer
+
+from harness_components.edit import apply
+from harness_components.load import base, stock
+from optimizer import report, resume, study
+from optimizer.cli.main import cli
+from optimizer.disclosure import rollouts_of
+from optimizer.runs.folder import RunFolder
+from optimizer.studies.analysis import analyze
+from optimizer.studies.design import load_design
+from optimizer.studies.folder import StudyFolder
+from optimizer.studies.grading import finished_harness
+from optimizer.studies.plan import make_plan
+
+HEADLINE = Path(__file__).parents[2] / "benchmarks" / "headline.yaml"
+ARMS = ["default", "lean", "paper", "all-stock", "frozen", "frozen-stock", "best-of-n"]
+ONLY_LEAN = ["paper", "all-stock", "frozen", "frozen-stock", "best-of-n"]
+
+
+def test_the_plan_finishes_one_seed_before_the_next():
+    plan = make_plan(load_design(HEADLINE))
+    assert [(arm.model, arm.name) for arm in plan.arms] == [("local", name) for name in ARMS]
+    assert [visit.task.name[-4:] for visit in plan.visits()] == ["7001"] * 18 + ["7002"] * 18
+    assert not any(arm.settings.library for arm in plan.arms)
+
+
+def test_options_override_a_file(tmp_path):
+    file = tmp_path / "own.yaml"
+    file.write_text(HEADLINE.read_text(encoding="utf-8") + "models: [local]\n", encoding="utf-8")
+    arguments = ["study", str(file), "--model", "local:other", "--tasks", "starter/sort-list@3"]
+    done = CliRunner().invoke(cli, [*arguments, "--skip", "paper", "--dry-run", "--json"])
+    planned = json.loads(done.stdout)
+    assert planned["tasks"] == ["starter/sort-list@3"]
+    assert [(a["model"], a["harness"]) for a in planned["arms"]] == [
+        ("local:other", name) for name in ARMS if name != "paper"
+    ]
+
+
+def test_arms_share_rollouts_and_the_answer_has_every_figure(tasks, tmp_path):
+    def agent(request):
+        return narrates(request) + " That is all." * 400
+
+    with ScriptedServer(cast(agent)) as server:
+        result = study(HEADLINE, tasks=tasks(1), out=tmp_path / "out", **server.options)
+    assert result.exit_code == 0, result.summary
+    assert result.spent_tokens == server.tokens
+    folder = StudyFolder(result.out)
+    [visit] = folder.plan().visits()
+    records = {arm.name: folder.record(visit, arm) for arm in visit.arms}
+    runs = {arm.name: folder.run(visit, arm.id) for arm in visit.arms}
+    for name in ("lean", "paper", "best-of-n"):
+        assert (
+            next(iter(rollouts_of(runs[name]))).trajectory == runs["default"].rollout("reference").trajectory
+        )
+        assert records[name].tokens.total - records[name].spent_tokens >= records["default"].tokens.total
+    assert records["frozen"].spent_tokens > records["frozen-stock"].spent_tokens == 0
+
+    claims = {(claim.arm.harness, claim.against.harness): claim for claim in result.claims}
+    ratio = claims["lean", "paper"].difference.token_ratio.mean
+    assert ratio == pytest.approx(records["lean"].tokens.total / records["paper"].tokens.total)
+    page = Page(result.out / "report.html").text
+    wanted = [claims["lean", other].sentence for other in ("default", "paper", "best-of-n", "all-stock")]
+    wanted += [f"{ratio:.2f} times", "were distinct", "editor-written", "worse than its own", "Best in pool"]
+    assert all(text in result.summary and text in page for text in wanted)
+    for analysis in (result.analysis, analyze(result.out), analyze(result.out / "results.csv")):
+        assert analysis.fragility.harnesses == [name for name in ARMS if name != "best-of-n"]
+
+
+def test_adopted_stock_is_the_same_harness_once_it_is_written_and_read(tmp_path):
+    """Otherwise frozen-stock would pay for the rollout that frozen has made."""
+    adopted = apply(base(), stock())
+    adopted.write(tmp_path / "harness")
+    assert finished_harness(RunFolder(tmp_path)).hash == adopted.hash
+
+
+def test_a_study_under_way_can_be_reported_and_then_resumed(tasks, tmp_path):
+    out, pages = tmp_path / "out", []
+
+    def agent(request):
+        return works(request) if "Act now" in request.system else narrates(request)
+
+    def watch(event):
+        if event.subject == "2 of 4":
+            pages.append(Page(report(out)).text)
+            raise InterruptedError
+
+    with ScriptedServer(cast(agent, writes(edit("act", {"tools.md": "Act now."})))) as server:
+        with pytest.raises(ExceptionGroup):
+            options = {"tasks": tasks(2), "skip": ONLY_LEAN, "concurrency": 1, "progress": watch}
+            study(HEADLINE, out=out, **options, **server.options)
+        assert "Runs scored 2 of 4" in pages[0]
+        stale = (out / "result.json").read_bytes()
+        result = resume(out)
+    assert result.exit_code == 0 and result.spent_tokens == server.tokens
+    # As if the resumed study had been killed before it wrote its result.
+    (out / "result.json").write_bytes(stale)
+    assert "Runs scored 4 of 4" in Page(report(out)).text
