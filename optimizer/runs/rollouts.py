@@ -1,9 +1,7 @@
 """One rollout: a harness, a fresh copy of the inputs, and the signals read off the result."""
 
 import asyncio
-import hashlib
-import json
-import shutil
+import logging
 from pathlib import Path
 
 from harness_components.harness import Harness
@@ -12,12 +10,17 @@ from optimizer.agents.protocol import Job
 from optimizer.models.ledger import Booking
 from optimizer.runs.folder import write_json
 from optimizer.runs.run import Run
+from optimizer.runs.sharing import share, take_shared
 from optimizer.sandbox import workspace
+from optimizer.sandbox.inputs import MAX_GB
 from optimizer.trajectory.requested import asks_for_file, requested_files
 from optimizer.trajectory.signals import FileEvidence, read_signals
+from optimizer.trajectory.text import listed
 from optimizer.trajectory.types import Rollout, Trajectory
 
 ANSWER_FILE = "answer.md"
+
+logger = logging.getLogger(__name__)
 
 
 async def roll_out(
@@ -43,20 +46,13 @@ async def roll_out(
         network=bool(run.settings.allow_side_effects),
         stop_when_stuck=stop_when_stuck,
     )
-    shared = run.shared_rollouts and run.shared_rollouts / _identity(run, job)
-    if shared and shared.exists():
-        tokens_before, usd_before = run.ledger.bill(rollout_id)
-        run.ledger.adopt(json.loads((shared / "calls.json").read_text(encoding="utf-8")))
-        tokens, usd = run.ledger.bill(rollout_id)
-        run.gateway.budget.charge(tokens.total - tokens_before.total, usd and usd - (usd_before or 0))
-        _copy(shared / "rollout", job.bench.folder)
-    else:
+    if not take_shared(run, job):
         await asyncio.to_thread(job.bench.set_up, harness)
         trajectory = await run.equipment.agent.run(job)
         rollout = await asyncio.to_thread(_examine, run, job, trajectory)
         write_json(job.bench.folder / "rollout.json", rollout)
-        if shared and trajectory.stop not in ("budget", "error"):
-            _share(run, job, shared)
+        if trajectory.stop not in ("budget", "error"):
+            share(run, job)
     rollout = run.folder.rollout(rollout_id)
     run.tell(rollout_id, "done", describe(rollout))
     return rollout
@@ -74,22 +70,16 @@ def _examine(run: Run, job: Job, trajectory: Trajectory) -> Rollout:
     bench.clean_up()
     wants_file = asks_for_file(job.instruction, bench.input_names)
     answer = run.task.answer_file or (None if wants_file else ANSWER_FILE)
-    changes = workspace.changes(bench.inputs, bench.files)
-    written = set(changes.written)
-    if (
-        answer
-        and trajectory.final_message.strip()
-        and answer not in written
-        and not (bench.files / answer).is_dir()
-    ):
-        (bench.files / answer).parent.mkdir(parents=True, exist_ok=True)
-        (bench.files / answer).write_text(trajectory.final_message.strip() + "\n", encoding="utf-8")
-        written.add(answer)
-    # A file that the task asks for is delivered even if the repository ignores its kind.
-    new_files = workspace.snapshot(bench.files).keys() - bench.input_names
-    deliverables = tuple(
-        sorted(written | (new_files & set(requested_files(job.instruction, bench.input_names))))
+    changes = workspace.changes(
+        bench.inputs, bench.files, requested_files(job.instruction, bench.input_names)
     )
+    written, message = set(changes.written), trajectory.final_message.strip()
+    if answer and message and answer not in written and _write_answer(bench.files / answer, message):
+        written.add(answer)
+    deliverables = tuple(sorted(written))
+    if changes.too_large:
+        left = listed(changes.too_large, 3)
+        logger.warning("At most %d GB are delivered. Left in %s: %s.", MAX_GB, bench.files, left)
     return Rollout(
         id=job.booking.key,
         stage=job.booking.stage,
@@ -104,24 +94,11 @@ def _examine(run: Run, job: Job, trajectory: Trajectory) -> Rollout:
     )
 
 
-def _identity(run: Run, job: Job) -> str:
-    """Equal for two rollouts of one task that would be the same experiment."""
-    who = (run.settings.agent, job.model.label, job.model.context_window, job.model.settings.temperature)
-    what = (job.instruction, job.harness.hash, job.booking, job.seed, job.max_steps, job.stop_when_stuck)
-    return hashlib.sha256(ascii((who, what)).encode()).hexdigest()[:24]
-
-
-def _share(run: Run, job: Job, shared: Path) -> None:
-    partial = shared.with_suffix(".part")
-    _copy(job.bench.folder, partial / "rollout")
-    (partial / "calls.json").write_text(json.dumps(run.ledger.rows(job.booking.key)), encoding="utf-8")
-    partial.replace(shared)
-
-
-def _copy(source: Path, target: Path) -> None:
-    """The target appears whole or not at all."""
-    partial = target.with_name(f".{target.name}.part")
-    for stale in (partial, target):
-        shutil.rmtree(stale, ignore_errors=True)
-    shutil.copytree(source, partial, symlinks=True)
-    partial.replace(target)
+def _write_answer(path: Path, message: str) -> bool:
+    if path.is_symlink():
+        path.unlink()
+    elif path.is_dir():
+        return False
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(message + "\n", encoding="utf-8")
+    return True

@@ -9,7 +9,7 @@ import sys
 import threading
 import weakref
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from optimizer.errors import HarnessoptError
@@ -34,28 +34,49 @@ class LaunchedSandbox:
         self._limits = limits
         self._policy = Policy()
         self._lock = threading.Lock()
+        self._idle: list[socket.socket] = []
+        """Connections to supervisors whose last command is over. Using one again saves a fork."""
+        weakref.finalize(self, _hang_up, self._idle)
         self._start()
 
     async def run(
-        self, argv: Sequence[str], access: Access, *, stdin: str = "", timeout: float = 120
+        self, argv: Sequence[str], access: Access, *, stdin: str | socket.socket = "", timeout: float = 120
     ) -> Completed:
-        request = json.dumps(self._policy.job(argv, access, stdin, timeout)).encode("ascii") + b"\n"
-        loop = asyncio.get_running_loop()
-        with await self._connect() as connection:
+        text, channels = (stdin, []) if isinstance(stdin, str) else ("", [stdin.fileno()])
+        request = json.dumps(self._policy.job(argv, access, text, timeout)).encode("ascii") + b"\n"
+        with ExitStack() as unless_answered:
+            connection = unless_answered.enter_context(self._idle_connection() or await self._connect())
             try:
-                await loop.sock_sendall(connection, request)
-                reply = await _read_to_end(connection)
+                if channels:
+                    socket.send_fds(connection, [b"."], channels)
+                else:
+                    connection.send(b".")
+                await asyncio.get_running_loop().sock_sendall(connection, request)
+                reply = await _read_line(connection)
             except asyncio.CancelledError:
-                # Hanging up stops the command; the supervisor hangs up too once its processes are gone.
+                # Hanging up stops the command; the supervisor answers once its processes are gone.
                 with suppress(OSError):
                     connection.shutdown(socket.SHUT_WR)
-                    await asyncio.wait_for(_read_to_end(connection), CLEAN_UP_SECONDS)
+                    await asyncio.wait_for(_read_line(connection), CLEAN_UP_SECONDS)
                 raise
             except ConnectionError:
                 reply = b""
-        if not reply:
-            raise HarnessoptError(f"The {self.name} sandbox ended without an answer.")
+            if not reply.endswith(b"\n"):
+                raise HarnessoptError(f"The {self.name} sandbox ended without an answer.")
+            unless_answered.pop_all()
+        self._idle.append(connection)
         return Completed(*json.loads(reply))
+
+    def _idle_connection(self) -> socket.socket | None:
+        with self._lock:
+            while self._idle:
+                connection = self._idle.pop()
+                try:
+                    connection.recv(1)
+                except BlockingIOError:  # Silent and not hung up: its supervisor is still there.
+                    return connection
+                connection.close()
+        return None
 
     async def _connect(self) -> socket.socket:
         ours, theirs = socket.socketpair()
@@ -98,8 +119,14 @@ def _stop_launcher(launcher: "subprocess.Popen[bytes]", door: socket.socket) -> 
     launcher.wait()
 
 
-async def _read_to_end(connection: socket.socket) -> bytes:
-    chunks = []
-    while chunk := await asyncio.get_running_loop().sock_recv(connection, 1 << 18):
-        chunks.append(chunk)
-    return b"".join(chunks)
+def _hang_up(connections: list[socket.socket]) -> None:
+    for connection in connections:
+        connection.close()
+
+
+async def _read_line(connection: socket.socket) -> bytes:
+    line = bytearray()
+    loop = asyncio.get_running_loop()
+    while not line.endswith(b"\n") and (chunk := await loop.sock_recv(connection, 1 << 16)):
+        line += chunk
+    return bytes(line)

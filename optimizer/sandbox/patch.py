@@ -9,7 +9,7 @@ from typing import IO
 
 from optimizer.sandbox.repository import git, is_repository
 from optimizer.sandbox.tree import link_target, open_regular
-from optimizer.sandbox.workspace import Side, same_content, sides
+from optimizer.sandbox.workspace import Side, same_content, sides, too_large
 
 __all__ = ["is_repository", "make_patch"]
 
@@ -24,9 +24,10 @@ def make_patch(inputs: Path | None, workspace: Path) -> bytes:
     """
     before, after = sides(inputs, workspace)
     same = {name for name in before.entries.keys() & after.entries if _is_same(before, after, name)}
+    left_out = same | too_large(after, after.entries.keys() - same)
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as stream:
         for branch, side in (("before", before), ("after", after)):
-            _write_commit(stream, branch, side, sorted(side.entries.keys() - same))
+            _write_commit(stream, branch, side, sorted(side.entries.keys() - left_out))
         stream.seek(0)
         store = Path(folder)
         git(store, "init", "--bare", "--template=", isolated=True)

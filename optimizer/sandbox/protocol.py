@@ -1,5 +1,6 @@
 """What every sandbox back end offers."""
 
+import socket
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,6 +37,9 @@ class Sandbox(Protocol):
     name: str
 
     async def run(
-        self, argv: Sequence[str], access: Access, *, stdin: str = "", timeout: float = 120
+        self, argv: Sequence[str], access: Access, *, stdin: str | socket.socket = "", timeout: float = 120
     ) -> Completed:
-        """Run one command to its end and leave no process behind."""
+        """Run one command to its end and leave no process behind.
+
+        With a socket as `stdin`, the caller can talk with the command while it runs.
+        """

@@ -1,22 +1,27 @@
 """What a rollout did to its workspace. Nothing here follows a link out of it, or opens a FIFO or a device."""
 
 import os
+import shutil
 import stat
+import subprocess
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
 from optimizer.sandbox.ignore import IgnoreRules
-from optimizer.sandbox.inputs import copy_inputs, list_inputs
+from optimizer.sandbox.inputs import MAX_GB, copy_inputs, list_inputs
 from optimizer.sandbox.repository import is_repository
 from optimizer.sandbox.tree import Listing, is_safe, open_regular, walk
 
-__all__ = ["Changes", "Stamp", "changes", "copy_inputs", "is_repository", "remove_unsafe", "snapshot"]
+__all__ = ["Changes", "changes", "copy_inputs", "discard", "is_repository", "remove_unsafe", "snapshot"]
 
 NOT_WORK = frozenset(
     {".git", ".harness", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"}
 )
+MAX_DEPTH = 100
 
 
 class Stamp(NamedTuple):
@@ -30,6 +35,8 @@ class Stamp(NamedTuple):
 class Changes:
     written: tuple[str, ...]
     deleted: tuple[str, ...]
+    too_large: tuple[str, ...] = ()
+    """Written too, but past what may be copied out of the workspace."""
 
 
 class Side(NamedTuple):
@@ -48,49 +55,81 @@ def snapshot(workspace: Path) -> dict[str, Stamp]:
     }
 
 
-def changes(inputs: Path | None, workspace: Path) -> Changes:
-    """The regular files whose content is new or different, and those that are gone."""
-    before, after = sides(inputs, workspace)
+def changes(inputs: Path | None, workspace: Path, wanted: Collection[str] = ()) -> Changes:
+    """The regular files whose content is new or different, and those that are gone.
+
+    A `wanted` file counts even if the repository ignores its kind.
+    """
+    before, after = sides(inputs, workspace, wanted)
     old, new = (
         {name for name, status in side.entries.items() if stat.S_ISREG(status.st_mode)}
         for side in (before, after)
     )
-    written = [name for name in new if name not in old or not same_content(before, after, name)]
-    return Changes(written=tuple(sorted(written)), deleted=tuple(sorted(old - new)))
+    written = {name for name in new if name not in old or not same_content(before, after, name)}
+    left = too_large(after, written)
+    return Changes(*(tuple(sorted(names)) for names in (written - left, old - new, left)))
+
+
+def too_large(side: Side, names: Collection[str]) -> set[str]:
+    """The largest files, without which the others fit the limit. Copying fills in a sparse file's holes."""
+    by_size = sorted((side.entries[name].st_size, name) for name in names)
+    totals = accumulate(size for size, _ in by_size)
+    return {name for (_, name), total in zip(by_size, totals, strict=True) if total > MAX_GB * 2**30}
 
 
 def remove_unsafe(workspace: Path) -> None:
-    """Delete special files and links that lead outside, and make what remains readable, names too."""
-    workspace.chmod(workspace.stat().st_mode | stat.S_IRWXU)
-    others = []
-    for name, status in walk(workspace, lambda *_: True):
-        if stat.S_ISDIR(status.st_mode) or stat.S_ISREG(status.st_mode):
-            needed = stat.S_IRWXU if stat.S_ISDIR(status.st_mode) else stat.S_IRUSR
-            mode = status.st_mode & 0o777 | needed  # Also drops set-user-id.
+    """Delete special files, links that lead outside and folders nested too deep; make the rest readable."""
+    entries = _open_up(workspace)
+    if misnamed := [name for name in entries if _readable(name) != name]:
+        for path in sorted((workspace / name for name in misnamed), reverse=True):  # Content before folder.
+            path.rename(path.with_name(_readable(path.name)))
+        entries = _open_up(workspace)
+    # Last, since a new name can change where a link leads.
+    for name in [name for name, status in entries.items() if not is_safe(workspace, name, status)]:
+        (workspace / name).unlink(missing_ok=True)
+
+
+def discard(folder: Path) -> None:
+    """Delete a folder in which a command wrote, whatever modes and nesting it left."""
+    with suppress(OSError):
+        _open_up(folder)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _open_up(root: Path) -> Listing:
+    """Let the owner read and delete everything, and list it."""
+    root.chmod(root.stat().st_mode | stat.S_IRWXU)
+    entries = {}
+    for name, status in walk(root, lambda *_: True):
+        is_folder = stat.S_ISDIR(status.st_mode)
+        if is_folder or stat.S_ISREG(status.st_mode):
+            mode = status.st_mode & 0o777 | (stat.S_IRWXU if is_folder else stat.S_IRUSR)  # No set-user-id.
             if mode != stat.S_IMODE(status.st_mode):
-                (workspace / name).chmod(mode)
+                (root / name).chmod(mode)
+        if is_folder and name.count("/") >= MAX_DEPTH:
+            # Python's own tools recurse, and would overflow the stack on it.
+            subprocess.run(["rm", "-rf", "--", root / name], capture_output=True)
         else:
-            others.append((name, status))
-    for name in [name for name, status in others if not is_safe(workspace, name, status)]:
-        with suppress(FileNotFoundError):
-            (workspace / name).unlink()
-    # Deepest first, so that a folder is renamed after what it holds.
-    for path in sorted((workspace / name for name, _ in walk(workspace, lambda *_: True)), reverse=True):
-        if (readable := os.fsencode(path.name).decode(errors="backslashreplace")) != path.name:
-            path.rename(path.with_name(readable))
+            entries[name] = status
+    return entries
 
 
-def sides(inputs: Path | None, workspace: Path) -> tuple[Side, Side]:
+def _readable(name: str) -> str:
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def sides(inputs: Path | None, workspace: Path, wanted: Collection[str] = ()) -> tuple[Side, Side]:
     """Before and after. In a repository, ignore rules apply to new files only, as in git."""
     root, listing = list_inputs(inputs) if inputs else (workspace, {})
     rules = IgnoreRules(workspace) if is_repository(inputs) else None
     ignored: set[str] = set()
+    exempt = {path.as_posix() for name in wanted for path in (Path(name), *Path(name).parents)}
 
     def keep(name: str, is_folder: bool) -> bool:
         parent, _, last = name.rpartition("/")
         if rules and (parent in ignored or rules.ignores(name, is_folder)):
             ignored.add(name)
-        return last not in NOT_WORK and (name in listing or name not in ignored)
+        return last not in NOT_WORK and (name in listing or name in exempt or name not in ignored)
 
     return _side(root, listing), _side(workspace, dict(walk(workspace, keep)))
 

@@ -7,11 +7,12 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from optimizer.sandbox import Completed, open_sandbox
 from optimizer.sandbox.client import LaunchedSandbox
-from optimizer.sandbox.launcher import processes
+from optimizer.sandbox.launcher import processes, watchdog
 from optimizer.sandbox.launcher.job import MB, Limits
 
 SMALL = Limits(memory_mb=100, output_mb=1, file_mb=2, disk_mb=5, files=100, processes=20)
@@ -120,6 +121,36 @@ def test_a_command_as_a_whole_is_capped(run, small, script, limit):
     done = run(script, sandbox=small, timeout=20)
     assert done.exit_code == 137
     assert done.output.endswith(f"[stopped: more than {limit}]\n")
+
+
+def test_a_disk_that_fills_unseen_stops_the_command(tmp_path, monkeypatch):
+    """No walk finds a file that is deleted but still open. The disk here is a stand-in that reports sizes."""
+    free = [100 * MB]
+    monkeypatch.setattr(watchdog, "_free_bytes", lambda folders: free[0])
+    monkeypatch.setattr(watchdog, "PROCESS_CHECK_SECONDS", 0)
+    monkeypatch.setattr(watchdog, "DISK_CHECK_SECONDS", 600)
+    dog = watchdog.Watchdog([str(tmp_path)], Limits())
+    assert dog.breach(0) is None, "a command may work on a disk that was low before it began"
+    free[0] = 50 * MB
+    assert dog.breach(0) == "the disk is nearly full"
+
+
+def test_disk_space_cannot_be_taken_faster_than_it_is_written(access):
+    script = "fallocate -l 1M taken; fallocate --posix -l 1M written"
+    asyncio.run(open_sandbox("nono").run(["bash", "-c", script], access))
+    assert [(access.cwd / name).stat().st_size for name in ("taken", "written")] == [0, MB]
+
+
+def test_a_supervisor_serves_again_and_keeps_nothing_of_the_last_command(run, small):
+    assert run("yes", sandbox=small, stdin="unread" * MB).exit_code == 137
+    assert run("sleep 60", sandbox=small, timeout=0.1).timed_out
+    [supervisor] = psutil.Process(small._launcher.pid).children()
+    open_files = supervisor.num_fds()
+    assert run("cat; exit 4", sandbox=small, stdin="new") == Completed(4, "new")
+    assert supervisor.num_fds() == open_files
+    supervisor.kill()
+    wait_until(lambda: not supervisor.is_running())
+    assert run("echo back", sandbox=small).output == "back\n"
 
 
 def test_large_input_and_odd_output(run):

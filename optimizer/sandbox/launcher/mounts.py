@@ -15,6 +15,7 @@ MOUNT_SETATTR, AT_FDCWD, AT_RECURSIVE = 442, -100, 0x8000
 NEW_NETWORK, SET_INTERFACE_FLAGS, UP = 0x40000000, 0x8914, 1
 NEW_ROOT = "/sys/fs"
 """Any folder that always exists and is never granted would do."""
+_PRIVATE = [os.path.realpath(folder) for folder in PRIVATE_FOLDERS if Path(folder).is_dir()]
 
 
 def are_permitted() -> bool:
@@ -35,14 +36,14 @@ def protect(job: Job) -> list[str]:
     """Returns the folders that are now private to the command, and safe to let it write."""
 
     def is_needed(folder: str) -> bool:
-        return any(is_within(path, os.path.realpath(folder)) for path in job.readable + job.writable)
+        return any(is_within(path, folder) for path in job.readable + job.writable)
 
     _enter_namespace()
     _make_read_only(except_for=job.writable)
     for folder in job.hidden:
         if not is_needed(folder):
             _cover(folder, READ_ONLY)
-    private = [folder for folder in PRIVATE_FOLDERS if Path(folder).is_dir() and not is_needed(folder)]
+    private = [folder for folder in _PRIVATE if not is_needed(folder)]
     for folder in private:
         _cover(folder, 0)
     return private
@@ -78,7 +79,9 @@ def _enter_namespace() -> None:
     kernel.call("unshare", NEW_USERS | NEW_MOUNTS | NEW_IPC)
     maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
     for name, content in maps.items():
-        Path("/proc/self", name).write_bytes(content.encode("ascii"))
+        descriptor = os.open(f"/proc/self/{name}", os.O_WRONLY)
+        os.write(descriptor, content.encode("ascii"))
+        os.close(descriptor)
 
 
 def _make_read_only(except_for: list[str]) -> None:

@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-from pathlib import Path
 
 import nono_py
 from nono_py import AccessMode, CapabilitySet
@@ -56,7 +55,8 @@ def confine(job: Job) -> list[str]:
 
 def _allow(capabilities: CapabilitySet, paths: list[str], mode: AccessMode) -> None:
     for path in paths:
-        if Path(path).is_dir():
+        # Not pathlib: in a fresh fork, every page of Python objects that is touched must be copied.
+        if os.path.isdir(path):  # noqa: PTH112
             capabilities.allow_path(path, mode)
-        elif Path(path).exists():
+        elif os.path.exists(path):  # noqa: PTH110
             capabilities.allow_file(path, mode)

@@ -1,6 +1,7 @@
 """A system call filter for what nono leaves open.
 
-That is Unix sockets, the kernel's key ring, other processes' limits and, before Linux 6.12, signals to us.
+That is Unix sockets, the kernel's key ring, other processes' limits, reserving disk space and, before Linux
+6.12, signals to us.
 """
 
 import ctypes
@@ -30,6 +31,7 @@ CALLS = {
     "add_key": (248, 217),
     "request_key": (249, 218),
     "keyctl": (250, 219),
+    "fallocate": (285, 47),
     "rt_tgsigqueueinfo": (297, 240),
     "prlimit64": (302, 261),
     "io_uring_setup": (425, 425),
@@ -43,11 +45,14 @@ def _step(code: int, value: int, skip_if_true: int = 0, skip_if_false: int = 0) 
 
 ALLOW = _step(RETURN, 0x7FFF0000)
 REFUSE = _step(RETURN, 0x00050000 | errno.EPERM)
+UNSUPPORTED = _step(RETURN, 0x00050000 | errno.EOPNOTSUPP)
 
 
 def install(*, network: bool, protected: list[int]) -> None:
     column, architecture = MACHINES[os.uname().machine]
     rules = {name: [REFUSE] for name in ("add_key", "request_key", "keyctl", "io_uring_setup")}
+    # It fills a disk sooner than the watchdog can look. Programs fall back on writing, as on NFS.
+    rules["fallocate"] = [UNSUPPORTED]
     rules["prlimit64"] = _by_argument(0, [0], ALLOW, otherwise=REFUSE)
     targets = [-1, *protected, *(-pid for pid in protected)]
     for name in ("kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo", "pidfd_open"):

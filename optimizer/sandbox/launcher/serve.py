@@ -1,4 +1,8 @@
-"""Fork a supervisor for each connection that harnessopt hands over, until harnessopt is gone."""
+"""Fork a supervisor for each connection that harnessopt hands over, until harnessopt is gone.
+
+A supervisor runs that connection's commands one after another. Each request is one byte, which may carry a
+socket to serve as the command's standard input, and then a `Job`.
+"""
 
 import gc
 import importlib
@@ -11,14 +15,16 @@ import traceback
 from contextlib import suppress
 from types import ModuleType
 
+from . import processes
 from .job import Job, Limits
-from .supervisor import Confine, supervise
+from .supervisor import Confine, Supervisor
 
 
 def serve(backend: str, limits: Limits) -> None:
     confine = _load(backend)
     door = socket.socket(fileno=0)
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # The kernel reaps the supervisors.
+    # Ignoring the signal would reap the supervisors too, but lose the record of their CPU time.
+    signal.signal(signal.SIGCHLD, lambda *_: processes.reap())
     gc.freeze()  # A collection in a fork would copy every page.
     while connections := socket.recv_fds(door, 1, 1)[1]:
         with socket.socket(fileno=connections[0]) as connection, suppress(BlockingIOError):
@@ -48,11 +54,12 @@ def _load(backend: str) -> Confine:
 
 
 def _answer(connection: socket.socket, confine: Confine, limits: Limits) -> None:
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     connection.set_inheritable(False)
+    supervisor = Supervisor(confine, limits, connection.fileno())
     with suppress(ConnectionError), connection.makefile("rb") as lines:
-        request = lines.readline()
-        if request.endswith(b"\n"):
-            outcome = supervise(Job(*json.loads(request)), confine, limits, connection.fileno())
-            connection.sendall(json.dumps(outcome, ensure_ascii=False).encode("utf-8"))
-            connection.shutdown(socket.SHUT_WR)
+        while True:
+            channels = socket.recv_fds(connection, 1, 1)[1]
+            if not (request := lines.readline()).endswith(b"\n"):
+                return
+            outcome = supervisor.run(Job(*json.loads(request)), *channels)
+            connection.sendall(json.dumps(outcome, ensure_ascii=False).encode("utf-8") + b"\n")

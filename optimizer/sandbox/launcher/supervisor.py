@@ -1,4 +1,4 @@
-"""Run one command to its end: feed it, collect its output, hold it to its limits, leave nothing behind."""
+"""Run each command to its end: feed it, collect its output, hold it to its limits, leave nothing behind."""
 
 import os
 import resource
@@ -21,49 +21,62 @@ TICK_SECONDS = 0.1
 CHUNK = 1 << 16
 
 
-def supervise(job: Job, confine: Confine, limits: Limits, caller: int) -> Outcome:
-    """`caller` turns readable when the call is cancelled or harnessopt dies."""
-    processes.adopt_orphans()
-    (stdin, feed), (drain, stdout), (woken, wake) = os.pipe(), os.pipe(), os.pipe()
-    for descriptor in (feed, drain, wake):
-        os.set_blocking(descriptor, False)
-    signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
-    signal.signal(signal.SIGCHLD, lambda *_: None)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    pid = os.fork()
-    if pid == 0:
-        _become(job, confine, limits, stdin, stdout)
-    os.close(stdin)  # `stdout` stays open, so that `drain` never reports an end.
+class Supervisor:
+    """Takes over its process's signals and children. `caller` turns readable when harnessopt hangs up."""
 
-    output = bytearray()
-    unsent = memoryview(job.stdin.encode("utf-8", "replace"))
-    feeding = [feed]
-    watchdog = Watchdog(job.writable, limits)
-    deadline = time.monotonic() + job.timeout
-    exit_code, breach, timed_out = None, None, False
-    try:
-        while exit_code is None and not breach and not timed_out:
-            wait = max(0, min(TICK_SECONDS, deadline - time.monotonic()))
-            readable, writable, _ = select.select([drain, woken, caller], feeding, [], wait)
-            if caller in readable:
-                break
-            if writable and not (unsent := _send(feed, unsent)):
-                os.close(feeding.pop())
-            if drain in readable:
+    def __init__(self, confine: Confine, limits: Limits, caller: int) -> None:
+        self._confine, self._limits, self._caller = confine, limits, caller
+        processes.adopt_orphans()
+        self._woken, wake = os.pipe()
+        os.set_blocking(wake, False)
+        signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+
+    def run(self, job: Job, channel: int | None = None) -> Outcome:
+        """`channel` stands in for the job's own standard input."""
+        (stdin, feed), (drain, stdout) = os.pipe(), os.pipe()
+        if channel is not None:
+            os.dup2(channel, stdin, inheritable=False)
+            os.close(channel)
+        for descriptor in (feed, drain):
+            os.set_blocking(descriptor, False)
+        watchdog = Watchdog(job.writable, self._limits)
+        pid = os.fork()
+        if pid == 0:
+            _become(job, self._confine, self._limits, stdin, stdout)
+        os.close(stdin)  # `stdout` stays open, so that `drain` never reports an end.
+
+        output = bytearray()
+        unsent = memoryview(job.stdin.encode("utf-8", "replace"))
+        feeding = [feed]
+        deadline = time.monotonic() + job.timeout
+        exit_code, breach, timed_out = None, None, False
+        try:
+            while exit_code is None and not breach and not timed_out:
+                wait = max(0, min(TICK_SECONDS, deadline - time.monotonic()))
+                readable, writable, _ = select.select([drain, self._woken, self._caller], feeding, [], wait)
+                if self._caller in readable:
+                    break
+                if writable and not (unsent := _send(feed, unsent)):
+                    os.close(feeding.pop())
+                if drain in readable:
+                    output += os.read(drain, CHUNK)
+                if self._woken in readable:
+                    os.read(self._woken, CHUNK)
+                    exit_code = processes.reap().get(pid)
+                if exit_code is None:
+                    breach = watchdog.breach(len(output))
+                    timed_out = time.monotonic() >= deadline
+        finally:
+            processes.kill_all(pid)
+        with suppress(BlockingIOError):
+            while True:
                 output += os.read(drain, CHUNK)
-            if woken in readable:
-                os.read(woken, CHUNK)
-                exit_code = processes.reap().get(pid)
-            if exit_code is None:
-                breach = watchdog.breach(len(output))
-                timed_out = time.monotonic() >= deadline
-    finally:
-        processes.kill_all(pid)
-    with suppress(BlockingIOError):
-        while True:
-            output += os.read(drain, CHUNK)
-    text = output.decode("utf-8", "replace") + (f"\n[stopped: {breach}]\n" if breach else "")
-    return Outcome(128 + signal.SIGKILL if exit_code is None else exit_code, text, timed_out)
+        for descriptor in (drain, stdout, *feeding):
+            os.close(descriptor)
+        text = output.decode("utf-8", "replace") + (f"\n[stopped: {breach}]\n" if breach else "")
+        return Outcome(128 + signal.SIGKILL if exit_code is None else exit_code, text, timed_out)
 
 
 def _send(feed: int, unsent: memoryview) -> memoryview:

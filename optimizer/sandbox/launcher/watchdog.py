@@ -1,8 +1,8 @@
 """Limits on a command as a whole, which the kernel's limits for each process cannot express."""
 
+import math
 import os
 import re
-import shutil
 import time
 from contextlib import suppress
 from itertools import islice
@@ -13,6 +13,8 @@ from .job import MB, Limits
 PROCESS_CHECK_SECONDS = 0.1
 DISK_CHECK_SECONDS = 0.25
 DISK_RESERVE_MB = 512
+DISK_NOISE_MB = 16
+"""What others may write to a nearly full disk before a command is taken for the cause."""
 OWN_MEMORY = re.compile(rb"Rss(?:Anon|Shmem):\s+(\d+) kB")
 
 
@@ -23,6 +25,7 @@ class Watchdog:
         self._processes_due = time.monotonic() + PROCESS_CHECK_SECONDS
         self._disk_due = time.monotonic() + DISK_CHECK_SECONDS
         self._last_usage: tuple[int, int] | None = None
+        self._least_free = min(DISK_RESERVE_MB * MB, _free_bytes(writable) - DISK_NOISE_MB * MB)
 
     def breach(self, output_bytes: int) -> str | None:
         """Which limit the command has passed, if any. Cheap enough to ask at every turn."""
@@ -36,7 +39,9 @@ class Watchdog:
             return found
         if now >= self._processes_due:
             self._processes_due = now + PROCESS_CHECK_SECONDS
-            return self._process_breach()
+            # Free space also shows what no walk finds, such as files that are deleted but still open.
+            is_filling = _free_bytes(self._writable) < self._least_free
+            return "the disk is nearly full" if is_filling else self._process_breach()
         return None
 
     def _process_breach(self) -> str | None:
@@ -56,10 +61,14 @@ class Watchdog:
             return f"more than {self._limits.files} files on disk"
         if size > self._limits.disk_mb * MB:
             return f"more than {self._limits.disk_mb} MB on disk"
-        with suppress(OSError):
-            if min(shutil.disk_usage(folder).free for folder in self._writable) < DISK_RESERVE_MB * MB:
-                return "the disk is nearly full"
         return None
+
+
+def _free_bytes(folders: list[str]) -> float:
+    try:
+        return min((disk.f_bavail * disk.f_frsize for disk in map(os.statvfs, folders)), default=math.inf)
+    except OSError:
+        return math.inf
 
 
 def _memory_bytes(pid: int) -> int:
