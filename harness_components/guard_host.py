@@ -7,6 +7,7 @@ its output is a JSON list of the answers other than `allow`.
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 EVENTS = {
     "start": ("note",),
@@ -17,20 +18,24 @@ EVENTS = {
 
 
 def ask(guard: Path, event_json: str) -> dict[str, str]:
-    event = json.loads(event_json)
+    return answer(guard, json.loads(event_json))
+
+
+def answer(guard: Path, event: dict[str, Any]) -> dict[str, str]:
+    """The guard may change `event`, so each needs a copy of its own."""
     name = event["event"]
     event["times_fired"] = event.pop("fired", {}).get(guard.stem, 0)
     try:
         scope: dict[str, object] = {"__name__": guard.stem, "__file__": str(guard)}
         exec(compile(guard.read_text(encoding="utf-8"), guard.name, "exec"), scope)
         handler = scope.get(name)
-        answer = (handler(event) if callable(handler) else None) or {"action": "allow"}
-        if not isinstance(answer, dict) or answer.get("action") not in ("allow", *EVENTS[name]):
+        said = (handler(event) if callable(handler) else None) or {"action": "allow"}
+        if not isinstance(said, dict) or said.get("action") not in ("allow", *EVENTS[name]):
             actions = ", ".join(EVENTS[name])
             raise ValueError(
                 f'{name} must return None or {{"action": ..., "text": ...}}, with one of: {actions}'
             )
-        action, text = answer["action"], str(answer.get("text", ""))
+        action, text = said["action"], str(said.get("text", ""))
     except (Exception, SystemExit) as error:
         action, text = "error", f"{type(error).__name__}: {error}"
     return {"guard": guard.stem, "event": name, "action": action, "text": text}
@@ -39,4 +44,4 @@ def ask(guard: Path, event_json: str) -> dict[str, str]:
 if __name__ == "__main__":
     event_json = sys.stdin.read()
     answers = [ask(Path(path), event_json) for path in sys.argv[1:]]
-    print("\n" + json.dumps([answer for answer in answers if answer["action"] != "allow"]))
+    print("\n" + json.dumps([each for each in answers if each["action"] != "allow"]))

@@ -1,15 +1,16 @@
 """The folder in which one agent run takes place."""
 
 import json
+import os
 import shutil
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel
 
-from harness_components import guard_host
 from harness_components.harness import Harness, kind_of
 from optimizer.sandbox import workspace
 
@@ -32,17 +33,15 @@ class Bench:
         self.harness = folder / "harness"
         # Skills, scripts and long outputs: read-only to the agent, which sees them as `.harness`.
         self.mount = folder / "mount"
-        self.guard_host = self.harness / "guard_host.py"
         self._journal = folder / "journal.jsonl"
 
     def set_up(self, harness: Harness) -> None:
         """Lay out a fresh workspace, or keep the one that an interrupted run left."""
         if not self._journal.exists():
-            shutil.rmtree(self.folder, ignore_errors=True)
+            workspace.discard(self.folder)
             self.scratch.mkdir(parents=True)
             workspace.copy_inputs(self.inputs, self.files)
             harness.write(self.harness)
-            shutil.copyfile(guard_host.__file__, self.guard_host)
             shown = {
                 path: text for path, text in harness.files.items() if kind_of(path) in ("skill", "script")
             }
@@ -51,14 +50,14 @@ class Bench:
         self.scratch.mkdir(exist_ok=True)
         link = self.files / HARNESS_LINK
         if link.is_dir() and not link.is_symlink():
-            shutil.rmtree(link)
+            workspace.discard(link)
         link.unlink(missing_ok=True)
         link.symlink_to(Path("..") / self.mount.name)
 
     def clean_up(self) -> None:
         """Leave a workspace that is safe to read from outside the sandbox."""
         workspace.remove_unsafe(self.files)
-        shutil.rmtree(self.scratch, ignore_errors=True)
+        workspace.discard(self.scratch)
 
     @cached_property
     def input_names(self) -> tuple[str, ...]:
@@ -73,11 +72,12 @@ class Bench:
     def restore(self, name: str) -> None:
         """Put one workspace file back as it was at the start."""
         target = self.files / name
-        if not target.parent.resolve().is_relative_to(self.files.resolve()) or target.is_dir():
+        if not Path(os.path.realpath(target.parent)).is_relative_to(self.files.resolve()):
             return
-        target.unlink(missing_ok=True)
-        if self.inputs and name in self.input_names:
-            copy_files(self.inputs, [name], self.files)
+        with suppress(OSError):  # The agent may have put a folder in its place, or a file in its folder's.
+            target.unlink(missing_ok=True)
+            if self.inputs and name in self.input_names:
+                copy_files(self.inputs, [name], self.files)
 
     async def once(self, key: str, entry_type: type[Entry], act: Callable[[], Awaitable[Entry]]) -> Entry:
         """Do something with effects and journal its result; after a resume, give that result again."""

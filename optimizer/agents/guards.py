@@ -3,19 +3,20 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter
 
 from harness_components.harness import Harness
 from harness_components.validate import handled_events
 from optimizer.agents.bench import Bench
-from optimizer.sandbox import Access, Sandbox
+from optimizer.agents.guard_process import GuardProcess, NoAnswerError
+from optimizer.models.model import well_formed
+from optimizer.sandbox import Sandbox
 from optimizer.trajectory.requested import requested_files
 from optimizer.trajectory.text import clip
 from optimizer.trajectory.types import GuardAction, Step, ToolCall
 
-_SECONDS = 30
 _LONGEST_NOTE = 12_000
 _HISTORY_OUTPUT = 500
 _ACTIONS = TypeAdapter(tuple[GuardAction, ...])
@@ -32,6 +33,8 @@ class Answers(BaseModel, frozen=True):
 
 
 class Guards:
+    """Within `async with`, one process answers all events; outside it, each event starts its own."""
+
     def __init__(
         self,
         harness: Harness,
@@ -42,7 +45,11 @@ class Guards:
         context_window: int,
     ) -> None:
         self._handlers = {name: handled_events(text) for name, text in harness.of_kind("guard").items()}
-        self._bench, self._sandbox, self._max_steps = bench, sandbox, max_steps
+        self._bench, self._max_steps = bench, max_steps
+        self._process = GuardProcess(bench, sandbox)
+        self._keeps_process = False
+        self._steps_seen = 0
+        self._settled: list[dict[str, Any]] = []
         self._fired: Counter[str] = Counter()
         self._constant = {
             "task": instruction,
@@ -50,6 +57,14 @@ class Guards:
             "requested": requested_files(instruction, bench.input_names) if self._handlers else (),
             "context_window": context_window,
         }
+
+    async def __aenter__(self) -> Self:
+        self._keeps_process = True
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._keeps_process = False
+        await self._process.stop()
 
     async def ask(
         self,
@@ -59,11 +74,16 @@ class Guards:
         now: Step | None = None,
         call: ToolCall | None = None,
     ) -> Answers:
-        """`now` is the step under way, with the calls that it has finished; `call` is the one in question."""
+        """`now` is the step under way, with the calls that it has finished; `call` is the one in question.
+
+        From one event to the next, `earlier` may only grow at its end.
+        """
         names = [name for name, events in self._handlers.items() if event in events]
         if not names:
             return Answers()
         steps = [*earlier, now] if now else list(earlier)
+        self._settled += _history(earlier[self._steps_seen :])
+        self._steps_seen = len(earlier)
         number = now.number if now else 0
         payload = {
             **self._constant,
@@ -72,7 +92,7 @@ class Guards:
             "steps_left": self._max_steps - number,
             "message": now.text if now else "",
             "changed": sorted({*written(steps), *((call and call.wrote) or ())}),
-            "history": [_past(step, each) for step in steps for each in step.calls],
+            "history": _history([now] if now else []),
             "fired": self._fired,
             **(_describe(call) if call else {}),
         }
@@ -81,27 +101,19 @@ class Guards:
         return answers
 
     async def _run(self, names: list[str], payload: dict[str, Any]) -> Answers:
-        bench = self._bench
-        done = await self._sandbox.run(
-            [
-                "python",
-                "-P",
-                str(bench.guard_host),
-                *(str(bench.harness / "guards" / f"{n}.py") for n in names),
-            ],
-            Access(cwd=bench.files, scratch=bench.scratch, readable=[bench.harness, bench.mount]),
-            stdin=json.dumps(payload),
-            timeout=_SECONDS,
-        )
         try:
-            actions = _ACTIONS.validate_json(done.output.strip().rpartition("\n")[2])
-        except ValidationError:
-            why = (
-                f"no answer within {_SECONDS} s" if done.timed_out else f"no answer: {clip(done.output, 300)}"
+            said = json.loads(await self._process.ask(names, payload, self._settled))
+            actions = _ACTIONS.validate_python(
+                well_formed([each for each in said if each["action"] != "allow"])
             )
+        except (NoAnswerError, ValueError, TypeError, KeyError) as error:
+            await self._process.stop()
             actions = tuple(
-                GuardAction(guard=n, event=payload["event"], action="error", text=why) for n in names
+                GuardAction(guard=n, event=payload["event"], action="error", text=str(error)) for n in names
             )
+        finally:
+            if not self._keeps_process:
+                await self._process.stop()
         return Answers(
             actions=tuple(a.model_copy(update={"text": clip(a.text, _LONGEST_NOTE)}) for a in actions)
         )
@@ -116,6 +128,10 @@ def _describe(call: ToolCall) -> dict[str, Any]:
     return {**call.model_dump(exclude={"id"}), "wrote": call.wrote or ()}
 
 
-def _past(step: Step, call: ToolCall) -> dict[str, Any]:
-    shortened = {"output": clip(call.output, _HISTORY_OUTPUT)}
-    return {**_describe(call), **shortened, "step": step.number, "rewound": step.rewound}
+def _history(steps: Iterable[Step]) -> list[dict[str, Any]]:
+    return [
+        _describe(call)
+        | {"output": clip(call.output, _HISTORY_OUTPUT), "step": step.number, "rewound": step.rewound}
+        for step in steps
+        for call in step.calls
+    ]

@@ -53,9 +53,10 @@ class _Run:
         self.deadline = time.monotonic() + job.max_seconds
 
     async def to_end(self) -> Trajectory:
-        opening = await self.guards.ask("start", "0", [])
-        speaker = self.speaker(None, self.job.instruction, opening.text("note"))
-        stop = await self.work(speaker)
+        async with self.guards:
+            opening = await self.guards.ask("start", "0", [])
+            speaker = self.speaker(None, self.job.instruction, opening.text("note"))
+            stop = await self.work(speaker)
         return Trajectory(
             task=self.job.instruction,
             system=speaker.context.messages[0]["content"],
@@ -193,7 +194,7 @@ class _Run:
 
     async def undo(self, step: Step) -> Answers:
         """The model will not remember a rewound step, so the files that only it touched go back too."""
-        for name in written([step]) - written(self.steps):
+        for name in sorted(written([step]) - written(self.steps)):
             self.job.bench.restore(name)
         self.toolbox = Toolbox(self.job)
         return Answers()

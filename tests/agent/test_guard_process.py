@@ -1,0 +1,93 @@
+"""One process answers all of a rollout's guard events, and behaves as if each had its own."""
+
+import asyncio
+import json
+
+import psutil
+import pytest
+
+from harness_components.harness import Harness
+from optimizer.agents import guard_process
+from optimizer.agents.bench import Bench
+from optimizer.agents.guards import Guards
+from optimizer.sandbox import open_sandbox
+from optimizer.trajectory.types import Step, ToolCall
+
+WITNESS = """
+import json, os
+asked = []
+def after_tool(event):
+    asked.append(1)
+    os.environ["ASKED"] = os.environ.get("ASKED", "") + "x"
+    print("noise " * 1_000_000)
+    seen = [[call["output"] for call in event["history"]], len(asked), os.environ["ASKED"], os.getppid()]
+    event["history"].clear()
+    return {"action": "note", "text": json.dumps(seen)}
+"""
+
+
+@pytest.fixture
+def ask(tmp_path):
+    """Gives the guards' actions at each of three steps, which have two calls each."""
+
+    async def ask(sandbox="auto", **sources):
+        harness = Harness(files={f"guards/{name}.py": source for name, source in sources.items()})
+        bench = Bench(tmp_path / "bench", None)
+        bench.set_up(harness)
+        earlier, answers = [], []
+        async with Guards(harness, bench, open_sandbox(sandbox), "Work.", 9, 8192) as guards:
+            for number in (1, 2, 3):
+                first, second = (ToolCall(tool="bash", output=f"{number}{part}") for part in "ab")
+                now = Step(number=number, calls=(first,))
+                answers.append((await guards.ask("after_tool", str(number), earlier, now, second)).actions)
+                earlier.append(Step(number=number, calls=(first, second)))
+        assert not [
+            process
+            for process in psutil.Process().children(recursive=True)
+            if process.status() != "zombie" and str(tmp_path) in " ".join(process.cmdline())
+        ]
+        return answers
+
+    return lambda **options: asyncio.run(ask(**options))
+
+
+HISTORIES = [["1a"], ["1a", "1b", "2a"], ["1a", "1b", "2a", "2b", "3a"]]
+
+
+@pytest.mark.parametrize("sandbox", ["auto", "none"])
+def test_each_guard_sees_the_whole_history_and_keeps_no_state(ask, sandbox):
+    seen = [json.loads(action.text) for step in ask(sandbox=sandbox, a=WITNESS, b=WITNESS) for action in step]
+    assert [each[:3] for each in seen] == [[history, 1, "x"] for history in HISTORIES for _ in "ab"]
+    assert len({each[3] for each in seen}) == 1
+
+
+def at_step_2(statement):
+    return f"import os, time\ndef after_tool(event):\n    if event['step'] == 2:\n        {statement}\n"
+
+
+def test_a_guard_that_dies_silences_no_other(ask):
+    died, witness = ask(a=at_step_2("os._exit(3)"), b=WITNESS)[1]
+    assert (died.action, died.text) == ("error", "no answer: it ended with exit code 3")
+    assert witness.action == "note"
+
+
+@pytest.mark.parametrize(
+    ("statement", "cause"),
+    [
+        ("time.sleep(600)", "no answer within"),
+        ("while True: os.write(2, b'x' * 99999)", "MB of output"),
+        ("return {'action': 'note', 'text': 'x' * 11_000_000}", "an answer of more than"),
+    ],
+    ids=["hangs", "floods", "says too much"],
+)
+def test_the_events_after_a_runaway_guard_are_answered(ask, monkeypatch, statement, cause):
+    monkeypatch.setattr(guard_process, "SECONDS", 4 if "sleep" in statement else 60)
+    _, broken, [after] = ask(a=at_step_2(statement), b=WITNESS)
+    assert broken[0].action == "error" and cause in broken[0].text
+    assert json.loads(after.text)[0] == HISTORIES[2]
+
+
+def test_a_missing_library_is_named_and_odd_text_is_kept(ask):
+    odd = "def after_tool(event):\n    return {'action': 'note', 'text': 'é\\n\\ud800'}\n"
+    missing, note = ask(a="import no_such_library\n" + odd, b=odd)[0]
+    assert "no_such_library" in missing.text and note.text == "é\n?"
