@@ -1,6 +1,7 @@
 """File names as they stand in prose and commands."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -24,7 +25,7 @@ _NAME = re.compile(
 _NOT_A_FILE = re.compile(
     r"[<>{}*\[\]|=?]|://|@|^[\w.-]+\.[a-z]{2,4}/"
     r"|\s-\w|^(?:python3?|node|bash|sh|cat|pytest)\s|\.\.\.|YYYY|XX|(?:^|[_-])N+\."
-    r"|^[A-Z]\w*\.js$|^(?i:(?:node|vue|next|react|three|d3|chart|express)\.js)$"
+    r"|^[A-Z]\w*\.js$|^(?i:(?:node|vue|next|nuxt|react|three|d3|p5|chart|plotly|alpine|express)\.js)$"
     r"|^(?:console|math|np|numpy|self|request|response|os|sys)\.(?:log|json|db|sql|html|diff|patch)$"
     r"|^(?:NAME|ID|DATE)\.|[_/-](?:NAME|ID|DATE)\.|^[-.]\w*$|^[-_]\w*-\.|/\.\w+$"
 )
@@ -38,16 +39,23 @@ class Mention(NamedTuple):
 
 def mentions(text: str, known: Collection[str] = ()) -> list[Mention]:
     """The file names in a text, in order. Unquoted names with spaces are found only if `known`."""
-    spaced = [name for path in known if " " in (name := base_name(path)) and name in text]
+    folded = _folded(text)
+    spaced = [name for path in known if " " in (name := base_name(path)) and _folded(name) in folded]
     found = []
     for match in _NAME.finditer(text):
         name, start = match["quoted"] or match["bare"], match.start()
-        for whole in spaced:
-            if match["bare"] and text.endswith(whole, 0, match.end()):
-                name, start = whole, match.end() - len(whole)
+        for whole in sorted(spaced, key=len) if match["bare"] else ():
+            for length in {len(unicodedata.normalize(form, whole)) for form in ("NFC", "NFD")}:
+                if _folded(text[max(match.end() - length, 0) : match.end()]) == _folded(whole):
+                    name, start = whole, match.end() - length
         if not _NOT_A_FILE.search(name):
             found.append(Mention(name.replace("\\", "/"), start, match.end()))
     return found
+
+
+def _folded(text: str) -> str:
+    """A Mac stores é as two characters, where a keyboard types one."""
+    return unicodedata.normalize("NFC", text).casefold()
 
 
 def base_name(path: str) -> str:
@@ -65,10 +73,10 @@ def is_document(path: str) -> bool:
 
 def is_same_file(one: str, other: str) -> bool:
     """Whether two paths can mean one file: either may lack leading folders."""
-    one, other = ("/" + path.removeprefix("./").lstrip("/").casefold() for path in (one, other))
+    one, other = ("/" + _folded(path.removeprefix("./").lstrip("/")) for path in (one, other))
     return one.endswith(other) or other.endswith(one)
 
 
 def is_named_in(path: str, text: str) -> bool:
-    name = base_name(path)
+    name, text = (unicodedata.normalize("NFC", each) for each in (base_name(path), text))
     return name in text and bool(re.search(rf"(?<![A-Za-z0-9_-]){re.escape(name)}(?![A-Za-z0-9_])", text))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import PurePosixPath
 
-from optimizer.trajectory.names import Mention, is_same_file, mentions
+from optimizer.trajectory.names import DOCUMENTS, Mention, is_same_file, mentions
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -22,7 +22,9 @@ _TRANSFORM = (
     "convert|merge|combine|turn|transform|extract|summari[sz]e|list|copy|rename|move|translate|collect"
     "|consolidate|append|report|answer|place|dump|name|call|plot|join|sort|filter|clean|split|fill"
 )
-_CHANGE = "update|edit|modify|revise|correct|amend|rewrite|overwrite|change|fill in|fill out|complete"
+_CHANGE = "update|edit|modify|revise|correct|amend|rewrite|overwrite|change"
+# The result of these is as often a new file as the old one changed.
+_WORK_ON = "fill in|fill out|complete|redline"
 _LINK = "from|using|use|with|of|on|about|for|in|to|into|by|per|than|that|which|and|or|see|against|like|sure"
 _LINK += "|under|at|inside|within|via"
 _FILLER = rf"(?:(?!(?:{_LINK}|no)\b)[\w'’-]+,?\s+){{0,5}}"
@@ -44,10 +46,19 @@ _MADE = _words(
     r"(?:(?:\w+\s+){0,4}(?:als|in|unter|sous|dans|como|en|в|как)\s+)?$"
     r"|(?:保存[到为至]|写入|输出到|生成|创建)\s*$"
 )
+# Elsewhere in a clause these verbs are nouns and adjectives: "the change in", "the correct data.csv".
+_HEAD = r"(?:^\W*|[,:.)–—-]\s+|\b(?:please|and|then|also|now|just|first|to|must|should|you)\s+)"
 _CHANGED = _words(
-    rf"\b(?:{_CHANGE}|fix|redline|reformat)\s+{_FILE}$"
-    rf"|\b(?:add|append|insert)\b[^,;]*\s(?:to|into)\s+{_FILE}$"
-    rf"|\b(?:{_CHANGE}|replace)\s+(?:(?!(?:from|using|to|on|and|per|as|with)\b)\S+\s+){{1,6}}in\s+{_FILE}$"
+    rf"{_HEAD}(?:(?:{_CHANGE}|fix|reformat)\s+"
+    r"|(?:add(?! up)|append|insert)\b[^,;]*(?<!according)(?<!link)(?<!reference)\s(?:to|into)\s+"
+    rf"|(?:{_CHANGE}|replace)\s+(?:(?!(?:from|using|to|on|and|per|as|with|each)\b)\S+\s+){{1,6}}in\s+)"
+    rf"{_FILE}$"
+)
+# In "save it as Board memo.docx", the words before the last belong to the name.
+_START_OF_NAME = _words(
+    r"\b(?:as|called|named|titled|(?:name|call) it|(?:to|into|create)(?= (?-i:[^a-z])))\s"
+    rf"((?:(?!(?:{_LINK}|an?|the|one|as|called|named|titled|new|plain|file|document|workbook|spreadsheet|deck"
+    r"|word|excel|pdf|csv|json|text|markdown|python|utf-?8|folder|(?-i:[a-z]+ing))\s)\w[\w'’&-]* ){1,5})$"
 )
 _CONDITION = _words(
     r"^\W*(?:if|unless|when|whenever|should|optionally|how|why)\b|\byou (?:may|might|can|could)\b"
@@ -61,8 +72,12 @@ _NEW_CLAUSE = _words(rf"(?:,|\band|\bthen)\s+(?=(?:{_MAKE})\b)")
 _DOUBTFUL = _words(
     r"\b(?:unless|may|might|optional(?:ly)?|e\.g\.|for (?:example|instance)|such as|either"
     r"|how to|tried)(?!\w)"
-    r"|\b(?:described|defined|listed|given|shown|stated|found|specified|mentioned|used|as|are|is) in\s+$"
+    r"|\b(?:described|defined|listed|given|shown|stated|found|specified|mentioned|used|as|are|is|kept|lives)"
+    r" in\s+$"
     r"|\b(?:reads|loads|opens|uses|imports|writes|saves|creates|produces|generates|exports)\b[^,]{0,40}$"
+    r"|\b(?:that|which) (?:returns|uploads|downloads|logs|stores|outputs|sends|serves|caches)\b[^,]{0,40}$"
+    r"|\b(?:add|implement)\b[^,]*\b(?:(?:logging|exporting|saving|writing) (?:to|as)|stored in)\s+$"
+    r"|\b(?:I|we)(?:['’]ve| have| had) (?:\w+ )?put\b[^,]*$"
 )
 _PLAIN_VERB = "write|save|create|produce|generate|export|put|store|add|fix|update|change|edit|modify|convert"
 # A verb is an order at the head of a clause or after these words, and not in "telling Bob to save".
@@ -75,21 +90,30 @@ _SOMEONE_ELSE = _words(
 )
 _NEGATED = _words(
     r"(?:\b(?:(?:do|must|should|need) not|never|no need to)|\b(?:do|must|should|need)n['’]t)"
-    rf"\s+(?:\w+\s+){{0,2}}(?:{_MAKE}|{_TRANSFORM}|{_CHANGE}|fix|touch|delete|remove)\b[^;]*$"
+    rf"\s+(?:\w+\s+){{0,2}}(?:{_MAKE}|{_TRANSFORM}|{_CHANGE}|{_WORK_ON}|fix|touch|delete|remove)"
+    r"\b[^;]*$"
     r"|\b(?:not|without|instead of|rather than)\s+(?:\w+ing\s+(?:\w+\s+){0,3})?(?:(?:in|to|as)\s+)?$"
 )
 _NEEDS = _words(r"\s+needs (?:an?|one|another|two|to be (?:updated|fixed|changed|corrected))\b")
 _IN_PLACE = _words(
-    r"\bin[ -]place\b(?! of)|\b(?:fix|correct|change|update)\b[^.]{0,80}\bin (?:that|the same) file"
+    rf"\b(?:{_CHANGE}|{_WORK_ON}|fix|(?:re)?format|sort|filter|clean|convert|translate|replace|remove|delete"
+    r"|add|redact|dedup\w+|normali[sz]e|save|do (?:it|this)|work)\b"
+    r"(?:(?!\b(?:have|has|is|are|was|were|keep\w*|leav\w+|put\w*|stays?|remains?)\b|\.\s).){0,80}"
+    r"\bin[ -]place\b(?! of| since)|\b(?:fix|correct|change|update)\b[^.]{0,80}\bin (?:that|the same) file"
 )
 _NEXT_IN_LIST = _words(r"\0\s*(?:\([^()]*\)\s*)?(?:,\s*(?:and\s+)?|and\s+|&\s*)$")
 _BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+$")
-_WITHDRAWN = _words(r"\s*(?:,\s*)?(?:or\b|\(?(?:optional|only if|if needed|if necessary|if any))")
+_WITHDRAWN = _words(
+    r"(?: accordingly| too)?\s*(?:,\s*)?(?:or\b|\(?(?:optional|(?:only )?if\b|unless\b"
+    r"|(?:as|where|when) (?:needed|necessary|appropriate|relevant)))"
+    r"| (?:parser|checker|validator|generator|loader|reader)\b"
+)
+_BUG_REPORT = _words(r"\b(?:to reproduce|reproduction|repro steps)\W*\n")
 _ELSEWHERE = _words(r"\b(?:a copy|new (?:file|version|document|workbook)|save (?:it |them )?as)\b")
 
 _FORMAT = (
     r"(?:files?(?! ?names?| list)|(?-i:Word)|excel|powerpoint|pdf|csv|docx|xlsx|pptx|ics|spreadsheet|workbook"
-    r"|slide deck|slides|presentation)"
+    r"|(?:\d+-)?slide deck|slides|presentation)"
     r"(?=\s*(?:$|[^\w\s'’])|\s+(?:file|doc|memo|report|table|workbook|spreadsheet|sheet|deck|slide|letter"
     rf"|version|summary|presentation|invoice|format|named|called|\w+ing\b|(?:{_LINK})\b))"
 )
@@ -98,18 +122,22 @@ _ASKS_FOR_FORMAT = _words(
     rf"|\b(?:{_MAKE}|convert|turn|merge|combine)\b[^.?!\n]{{0,200}}\s(?:as|to|into|in)\s+"
     rf"(?:an?\s+(?:\w+\s+)?|new\s+|separate\s+)\.?{_FORMAT}\b"
     rf"|\b(?:convert|export|save)\b[^.?!\n]{{0,200}}\s(?:to|into|as)\s+{_FORMAT}\b"
+    rf"|\bsave\b[^.?!\n]{{0,200}}\s(?:to|as)\s[^.?!\n]{{0,80}}\S\.(?:{DOCUMENTS})\b"
 )
 _ORDER = r"(?:^|[.!?:]\s+|\b(?:please|and|then|can you|could you)\s+)"
 _ASKS_FOR_CHANGE = _words(
     rf"{_ORDER}(?:fix|implement|refactor|patch|redline|edit|modify|update(?! me| us)|amend|rename)\s+\S"
 )
 _ASKS_TO_ALTER_INPUTS = _words(
-    rf"{_ORDER}(?:(?:delete|remove|replace|change|correct|insert|append|fill in)\s+(?!no)\S"
+    rf"{_ORDER}(?:(?:delete|remove|replace|change|correct|insert|append|fill in|fill out)\s+(?!no|of )\S"
     r"|add (?!up\b)[^.]{0,80}\bto (?:the|my|our|\w+['’]s) |make (?:the|all) (?:\w+ )?(?:code|tests?)\b)"
 )
 _ABOUT_PASTED_TEXT = _words(r"```|\b(?:this|these|following|below)\b|:\s")
 _IN_THE_REPLY = _words(r"\b(?:reply with|in your (?:reply|answer|response))\b")
-_WANTS_A_REPLY = _words(r"\b(?:tell me|reply|answer|how many|how much)\b|\b(?:what|which|who)\b[^.]{0,200}\?")
+_WANTS_A_REPLY = _words(
+    r"\b(?:tell me|reply|answer|how many|how much)\b|\b(?:what|which|who)\b[^.]{0,200}\?"
+    rf"|{_ORDER}(?:summari[sz]e|analy[sz]e|compare|compute|calculate|explain|describe|report)\b"
+)
 
 
 def requested_files(instruction: str, inputs: Collection[str]) -> tuple[str, ...]:
@@ -123,8 +151,12 @@ def requested_files(instruction: str, inputs: Collection[str]) -> tuple[str, ...
         named.update(known)
         if not _is_firm(lead) or _WITHDRAWN.match(instruction, mention.end):
             continue
-        if not known and _MADE.search(lead):
-            made.append(_relative(mention.name))
+        if _BUG_REPORT.search(instruction, max(mention.start - 400, 0), mention.start):
+            continue
+        is_bare = instruction[mention.start].isalnum() and "/" not in mention.name
+        start = found[1] if is_bare and (found := _START_OF_NAME.search(lead)) else ""
+        if not known and _MADE.search(lead.removesuffix(start)):
+            made.append(_relative(start + mention.name))
         elif len(known) == 1 and (_CHANGED.search(lead) or _NEEDS.match(instruction, mention.end)):
             changed += known
     in_place = any(_is_firm(_sentence(instruction[: m.end()])) for m in _IN_PLACE.finditer(instruction))
@@ -139,8 +171,10 @@ def asks_for_file(instruction: str, inputs: Collection[str]) -> bool:
     """Whether the result is a file, named or not, and not just a reply."""
     if requested_files(instruction, inputs):
         return True
+    if _IN_THE_REPLY.search(instruction):
+        return False
     patterns = [_ASKS_FOR_FORMAT]
-    if not _IN_THE_REPLY.search(instruction) and (inputs or not _ABOUT_PASTED_TEXT.search(instruction)):
+    if inputs or not _ABOUT_PASTED_TEXT.search(instruction):
         patterns.append(_ASKS_FOR_CHANGE)
     if inputs and not _WANTS_A_REPLY.search(instruction):
         patterns.append(_ASKS_TO_ALTER_INPUTS)

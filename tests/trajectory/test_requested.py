@@ -1,3 +1,5 @@
+from unicodedata import normalize
+
 import pytest
 
 from optimizer.trajectory.requested import asks_for_file, requested_files
@@ -34,6 +36,13 @@ INPUTS = ["data.csv", "src/parser.py", "tests/test_parser.py", "Q3 sales.xlsx", 
         ("You must create totals.csv.", ["totals.csv"]),
         ("Use pandas to write the totals to totals.csv.", ["totals.csv"]),
         ("Rename data.csv to old.csv.", ["old.csv"]),
+        ("Sum data.csv and save it as Board memo.docx.", ["Board memo.docx"]),
+        ("Write the totals to Отчёт за март.txt", ["Отчёт за март.txt"]),
+        ("Save it as a new file totals.csv.", ["totals.csv"]),
+        ("Save it as plain text totals.txt.", ["totals.txt"]),
+        ("Please update q3 Sales.xlsx.", ["Q3 sales.xlsx"]),
+        ("Fill in contract.docx in place.", ["contract.docx"]),
+        ("Read contract.docx, the deal in place since May, and write memo.docx.", ["memo.docx"]),
         ("Write the total to total.txt, e.g. 12.5, using Node.js 20.1 or os.path.", ["total.txt"]),
     ],
 )
@@ -73,6 +82,19 @@ def test_requested_files(instruction, expected):
         "Add a button to export the table as export.csv.",
         "Add a link to docs/guide.md on the front page.",
         "Return the names listed under staff.csv.",
+        "Summarize the change in revenue in Q3 sales.xlsx.",
+        "Read the complete contract.docx and summarise it.",
+        "Add up the amounts according to data.csv.",
+        "Review contract.docx and list the indemnities we have in place.",
+        "Fill in contract.docx for each client in data.csv.",
+        "Redline contract.docx against our playbook.",
+        "Update contract.docx as needed.",
+        "Add an endpoint which returns the users as users.csv.",
+        "Add support for exporting to report.pdf.",
+        "Write a letter to Anna enclosing invoice.pdf.",
+        "Write a robots.txt checker.",
+        "I have put the figures in sales.zip.",
+        "Steps to reproduce:\n1. Create a file test.txt\n\nFix the crash.",
         "What is the best way to fix parser.py?",
         "It fails:\n```\nwrite to out.txt\n```",
     ],
@@ -89,6 +111,11 @@ def test_a_doubtful_name_is_not_requested(instruction):
         ("Put the totals in a new spreadsheet.", INPUTS, True),
         ("Delete Alice's row in the score sheet.", INPUTS, True),
         ("Convert the notes to PDF.", INPUTS, True),
+        ("Redline contract.docx against our playbook.", INPUTS, True),
+        ("Save the result as Board memo (final).docx", INPUTS, True),
+        ("Compute the average of data.csv. Replace missing values with 0.", INPUTS, False),
+        ("Compare the contracts. Change of control matters most.", INPUTS, False),
+        ("Give me the result as a CSV in your reply.", INPUTS, False),
         ("Which region sold most in data.csv?", INPUTS, False),
         ("Add up the amounts in the Excel file.", INPUTS, False),
         ("Remove the duplicates and tell me how many are left.", INPUTS, False),
@@ -105,3 +132,11 @@ def test_a_doubtful_name_is_not_requested(instruction):
 )
 def test_asks_for_file(instruction, inputs, expected):
     assert asks_for_file(instruction, inputs) is expected
+
+
+@pytest.mark.parametrize("name", ["résumé.docx", "Übersicht März.xlsx"])
+@pytest.mark.parametrize(("typed", "stored"), [("NFC", "NFD"), ("NFD", "NFC")])
+def test_an_input_is_known_however_its_accents_are_stored(name, typed, stored):
+    inputs = [normalize(stored, name)]
+    assert requested_files(normalize(typed, f"Summarize the figures in {name}."), inputs) == ()
+    assert requested_files(normalize(typed, f"Update {name}."), inputs) == tuple(inputs)
