@@ -76,14 +76,22 @@ def _apply_one(harness: Harness, edit: Edit) -> Harness:
         current = harness.files.get(path, "")
         if not passage.strip() or passage.strip() not in current:
             raise HarnessError(f"{path} does not hold the passage to remove")
-        before, _, after = current.partition(passage.strip())
+        whole = _as_lines(passage, current)
+        start = whole.start(1) if whole else current.index(passage.strip())
+        before, after = current[:start], current[start + len(passage.strip()) :]
         harness = harness.with_files({path: _paragraphs(before, after)})
     for path, text in edit.files.items():
         if text is not None and path in ALWAYS_ON:
             current = harness.files.get(path, "")
-            text = (current or None) if text.strip() in current else _paragraphs(current, text)
+            is_there = not text.strip() or _as_lines(text, current)
+            text = (current or None) if is_there else _paragraphs(current, text)
         harness = harness.with_files({path: text})
     return harness
+
+
+def _as_lines(passage: str, text: str) -> re.Match[str] | None:
+    """Where the passage stands by itself, and not inside a sentence that may say the opposite."""
+    return re.search(rf"^[ \t]*({re.escape(passage.strip())})[ \t\r]*$", text, re.MULTILINE)
 
 
 def _paragraphs(*parts: str) -> str | None:

@@ -14,12 +14,14 @@ Kind = Literal["instructions", "guardrails", "memory", "tools", "skill", "script
 
 ALWAYS_ON = ("instructions.md", "guardrails.md", "memory.md", "tools.md")
 _NAME = r"\w[\w.-]*"
+# \w leaves out the combining marks of accents as a Mac stores them, and of Indic and Thai vowels.
+_SKILL_FILE = r"\w[\w. ()&+,\u0300-\u036f\u0900-\u0e7f\u3099\u309a-]*"
 _LAYOUT: dict[Kind, str] = {
     "instructions": r"instructions\.md",
     "guardrails": r"guardrails\.md",
     "memory": r"memory\.md",
     "tools": r"tools\.md",
-    "skill": rf"skills/{_NAME}(/\w[\w. -]*)+",
+    "skill": rf"skills/{_NAME}(/{_SKILL_FILE})+",
     "script": rf"scripts/{_NAME}\.py",
     "helper": rf"helpers/{_NAME}\.md",
     "guard": rf"guards/{_NAME}\.py",

@@ -1,17 +1,20 @@
 """Harnesses and stock components, read from folders."""
 
+import difflib
 import tomllib
 from functools import cache
 from pathlib import Path
 
 from harness_components.edit import Edit
-from harness_components.harness import Harness, HarnessError, kind_of
+from harness_components.harness import ALWAYS_ON, Harness, HarnessError, kind_of
 from harness_components.project import is_project, read_project
 from harness_components.text_files import read_text
 from harness_components.validate import problems
 
 _HERE = Path(__file__).parent
 _FLAT_PARTS = ("scripts", "helpers", "guards")
+_PARTS = ("skills", *_FLAT_PARTS)
+_LITTER = {"__pycache__", "Thumbs.db", "desktop.ini"}
 
 
 def read_components(folder: Path) -> dict[str, str]:
@@ -19,7 +22,23 @@ def read_components(folder: Path) -> dict[str, str]:
     found = [*folder.glob("*.md"), *folder.glob("skills/**/*")]
     found += [path for part in _FLAT_PARTS for path in folder.glob(f"{part}/*")]
     named = {path.relative_to(folder).as_posix(): path for path in sorted(found) if path.is_file()}
-    return {name: read_text(path) for name, path in named.items() if kind_of(name) and path.suffix != ".pyc"}
+    return {name: read_text(path) for name, path in named.items() if kind_of(name) and not _is_litter(name)}
+
+
+def _is_litter(name: str) -> bool:
+    """What editors, file managers and Python leave in a folder."""
+    parts = name.split("/")
+    return name.endswith(("~", ".pyc")) or any(p in _LITTER or p.startswith((".", "~$")) for p in parts)
+
+
+def _refuse_misspelt_names(folder: Path) -> None:
+    """`Skills/` or `guardrail.md` would be passed over like any other file, and the component lost."""
+    absent = [name for name in (*ALWAYS_ON, *_PARTS) if not (folder / name).exists()]
+    for name in sorted(path.name for path in folder.iterdir()):
+        spelt = name.lower().removesuffix(".txt")
+        for meant in difflib.get_close_matches(spelt, absent, n=1, cutoff=0.9):
+            if not _is_litter(name) and (folder / name).is_dir() == (meant in _PARTS):
+                raise HarnessError(f"{folder / name} would not reach the agent; rename it to {meant}")
 
 
 def load(folder: Path) -> Harness:
@@ -27,14 +46,12 @@ def load(folder: Path) -> Harness:
     if is_project(folder) and not (folder / "instructions.md").is_file():
         harness = read_project(folder)
     elif folder.is_dir():
+        _refuse_misspelt_names(folder)
         harness = Harness(files=read_components(folder))
         # Files that are no components are named by the validation below, not passed over.
-        parts = [path for part in ("skills", *_FLAT_PARTS) for path in folder.glob(f"{part}/[!.]*")]
-        strays = [
-            name
-            for p in parts
-            if p.is_file() and (name := p.relative_to(folder).as_posix()) not in harness.files
-        ]
+        paths = [path for part in _PARTS for path in folder.glob(f"{part}/**/*") if path.is_file()]
+        names = [path.relative_to(folder).as_posix() for path in paths]
+        strays = [name for name in names if name not in harness.files and not _is_litter(name)]
         harness = harness.with_files(dict.fromkeys(strays, ""))
     else:
         raise HarnessError(f"{folder} is not a folder")

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from pathlib import PurePosixPath
 
 from harness_components import skills
 from harness_components.guard_host import EVENTS
@@ -10,6 +11,7 @@ from harness_components.harness import ALWAYS_ON, Harness, HarnessError, kind_of
 MAX_FILE_CHARS = 1_000_000
 ALWAYS_ON_SHARE = 0.25
 _CHARS_PER_TOKEN = 4
+_MAX_NAME_BYTES = 255
 
 
 def problems(harness: Harness, context_window: int | None = None) -> list[str]:
@@ -43,12 +45,16 @@ def _check_file(harness: Harness, path: str, text: str) -> None:
             f"not a component; use {', '.join(ALWAYS_ON)}, skills/NAME/SKILL.md, scripts/NAME.py, "
             "helpers/NAME.md or guards/NAME.py"
         )
+    if any(len(part.encode()) > _MAX_NAME_BYTES for part in path.split("/")):
+        raise HarnessError(f"a name is at most {_MAX_NAME_BYTES} bytes")
+    if clash := next((str(up) for up in PurePosixPath(path).parents if str(up) in harness.files), None):
+        raise HarnessError(f"{clash} cannot be both a file and a folder")
     if len(text) > MAX_FILE_CHARS:
         raise HarnessError(f"longer than {MAX_FILE_CHARS:,} characters")
     if path.endswith(".py"):
         try:
             compile(text, path, "exec", dont_inherit=True)
-        except (SyntaxError, ValueError) as error:
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             raise HarnessError(f"does not compile: {error}") from error
     if kind == "guard" and not handled_events(text):
         raise HarnessError(f"a guard must define one of the functions {', '.join(EVENTS)}")

@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scenes import skill
 
-from harness_components.edit import Edit, apply, conflicts
+from harness_components import skills
+from harness_components.edit import Edit, applicable, apply, conflicts
 from harness_components.harness import ALWAYS_ON, Harness, HarnessError
 from harness_components.load import base, load, stock
 from harness_components.validate import problems
@@ -17,6 +18,34 @@ def test_a_harness_survives_the_disk_as_windows_saves_it(tmp_path):
         (tmp_path / path).write_bytes(harness.files[path].replace("\n", "\r\n").encode("utf-8-sig"))
     (tmp_path / "README.md").write_text("Not a component.")
     assert load(tmp_path).hash == harness.hash != base().hash
+
+
+def save(folder, files):
+    for name, text in {"memory.md": "Take care.", **files}.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    return folder
+
+
+def test_a_skill_keeps_its_files_and_loses_only_litter(tmp_path):
+    kept = skill("a", "x") | {f"skills/a/{n}": "x" for n in ("Q&A (2).md", "re\u0301gles.md", "नियम.md")}
+    litter = ("scripts/a.py~", "scripts/__pycache__/a.pyc", "skills/a/Thumbs.db", "guards/.DS_Store")
+    others = ("README.md", "notes.md", "tools/build.sh", "rollouts/x")
+    assert set(load(save(tmp_path, kept | dict.fromkeys(litter + others, "x"))).files) == {*kept, "memory.md"}
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("guardrail.md", "rename it to guardrails.md"),
+        ("instructions.md.txt", "rename it to instructions.md"),
+        ("skill/a/SKILL.md", "rename it to skills"),
+        ("scripts/lib/a.py", "scripts/lib/a.py: not a component"),
+    ],
+)
+def test_a_misplaced_component_is_not_lost_in_silence(tmp_path, name, message):
+    with pytest.raises(HarnessError, match=message):
+        load(save(tmp_path, {name: "x"}))
 
 
 def test_diff():
@@ -42,6 +71,9 @@ def test_paths_stay_inside_the_harness(path):
         (skill("a", "x", "d" * 1025), "1,024"),
         ({"skills/a/notes.md": "x"}, "no skills/a/SKILL.md"),
         ({"scripts/a.py": "def ("}, "does not compile"),
+        ({"scripts/a.py": "x = " + "-" * 100_000 + "1"}, "does not compile"),
+        ({f"helpers/{'a' * 300}.md": "x"}, "255 bytes"),
+        (skill("a", "x") | {"skills/a/b": "x", "skills/a/b/c.md": "x"}, "both a file and a folder"),
         ({"guards/a.py": "x = 1"}, "must define"),
         ({"memory.md": "word " * 2000}, "always-on text"),
     ],
@@ -70,3 +102,45 @@ def test_edits_repeat_undo_and_merge(first, second):
     merged = apply(base(), [first, second])
     intact = all(text in merged.files[path] for edit in (first, second) for path, text in edit.files.items())
     assert intact == (not conflicts([first, second]))
+
+
+# So few words that one rule often stands inside another.
+rules = st.lists(st.sampled_from(["Never", "round", "up."]), min_size=1, max_size=3).map(" ".join)
+
+
+@settings(derandomize=True, database=None, max_examples=100, deadline=None)
+@given(st.lists(rules, min_size=1, max_size=5, unique=True), st.data())
+def test_merged_rules_all_stand_and_each_comes_out_alone(all_rules, data):
+    edits = [Edit(name="e", files={"memory.md": rule}) for rule in all_rules]
+    merged = apply(Harness(), edits)
+    assert merged.files["memory.md"] == "\n\n".join(all_rules) + "\n"
+    dropped = data.draw(st.sampled_from(edits))
+    assert apply(merged, [dropped.undone()]) == apply(Harness(), [e for e in edits if e != dropped])
+
+
+pages = st.sampled_from(ALWAYS_ON[:2])
+any_edits = st.builds(
+    Edit,
+    name=st.just("e"),
+    files=st.dictionaries(pages, rules | st.none()),
+    removes=st.dictionaries(pages, rules, max_size=1),
+)
+
+
+@settings(derandomize=True, database=None, max_examples=100, deadline=None)
+@given(st.lists(any_edits, max_size=5))
+def test_what_is_applicable_applies_and_leaves_a_valid_harness(some):
+    kept = applicable(base(), some)
+    merged = apply(base(), kept)
+    assert applicable(base(), kept) == kept and not problems(merged)
+    assert all(text.strip() for text in merged.files.values())
+
+
+header_text = st.lists(st.sampled_from([*"a:#'\"\n -é", "---", "no", "1.0"]), max_size=8).map("".join)
+
+
+@settings(derandomize=True, database=None, max_examples=100, deadline=None)
+@given(header_text, header_text)
+def test_a_composed_skill_parses_to_what_went_in(description, body):
+    described = skills.parse(skills.compose("a", description, body))
+    assert described == skills.Described("a", description.strip(), body.strip())
