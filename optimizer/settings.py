@@ -1,12 +1,13 @@
 """The settings of a run: options over `harnessopt.toml` over defaults."""
 
 import difflib
-import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, IPvAnyNetwork, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, IPvAnyNetwork, ValidationError
 
+from office_tasks.formats.source import read_data
+from office_tasks.task import TaskError
 from optimizer.errors import UsageError
 from optimizer.models import provider
 from optimizer.models.connect import is_embedded
@@ -15,6 +16,8 @@ from optimizer.recipes import RECIPES, Recipe
 
 SETTINGS_FILE = "harnessopt.toml"
 MANUAL = "manual"
+_QUOTE_IT = 'Quote a name that holds a dot, slash or colon, as in [models."openai/gpt-4.1"].'
+_OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str | Path) else value)
 
 
 class Settings(BaseModel, frozen=True, extra="forbid"):
@@ -41,11 +44,11 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     sandbox: str = "auto"
     allow_network: bool = False
     search_provider: str | None = None
-    allow_addresses: tuple[IPvAnyNetwork, ...] = ()
+    allow_addresses: Annotated[tuple[IPvAnyNetwork, ...], _OneOrMore] = ()
     """Networks that `fetch` may reach although they are not public."""
     allow_side_effects: int | None = Field(default=None, ge=1)
     """How many times the task may run with the network open to its shell."""
-    mount: tuple[Path, ...] = ()
+    mount: Annotated[tuple[Path, ...], _OneOrMore] = ()
 
     recipe: str | Recipe = "lean"
     rounds: int | None = Field(default=None, ge=1, le=100)
@@ -110,25 +113,36 @@ def load_settings(**options: Any) -> Settings:
         settings = Settings(**{**stored, **given})
     except ValidationError as error:
         first = error.errors()[0]
-        name = str(first["loc"][-1])
-        known = [*Settings.model_fields, *ModelSettings.model_fields]
-        near = difflib.get_close_matches(name, known, n=1) if first["type"] == "extra_forbidden" else []
-        problem = "is unknown" if first["type"] == "extra_forbidden" else f"is wrong: {first['msg']}"
-        source = "" if first["loc"][0] in given else f" in {SETTINGS_FILE}"
-        hint = f" Did you mean {near[0]}?" if near and near[0] != name else ""
-        raise UsageError(f"The setting {'.'.join(map(str, first['loc']))}{source} {problem}.{hint}") from None
+        place = [str(part) for part in first["loc"]]
+        unknown = first["type"] == "extra_forbidden"
+        problem = f"is unknown. {_hint(place, first['input'])}" if unknown else f"is wrong: {first['msg']}."
+        source = "" if place[0] in given else f" in {SETTINGS_FILE}"
+        raise UsageError(f"The setting {'.'.join(place)}{source} {problem}".strip()) from None
     if isinstance(settings.recipe, str) and settings.recipe not in RECIPES:
         raise UsageError(f"Unknown recipe {settings.recipe}. The recipes are: {', '.join(RECIPES)}.")
     return _with_absolute_paths(settings)
+
+
+def _hint(place: list[str], value: object) -> str:
+    in_model, name = place[0] == "models", place[-1]
+    if in_model and isinstance(value, dict):
+        return _QUOTE_IT
+    if in_model and name in Settings.model_fields:
+        return "Move it above the first [table]."
+    if not in_model and name in ModelSettings.model_fields:
+        return "It belongs in a [models.NAME] table."
+    near = difflib.get_close_matches(name, [*Settings.model_fields, *ModelSettings.model_fields], n=1)
+    return f"Did you mean {near[0]}?" if near and near[0] != name else ""
 
 
 def _read(path: Path) -> dict[str, Any]:
     if not path.is_file():
         return {}
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except ValueError as error:
-        raise UsageError(f"{path} is not valid UTF-8 TOML: {error}") from None
+        table = read_data(path, dict[str, Any])
+    except TaskError as error:
+        hint = f". {_QUOTE_IT}" if "table declaration" in str(error) else ""
+        raise UsageError(f"{error}{hint}") from None
     # Options are spelled with hyphens, so people type settings that way too.
     stored = _underscored(table)
     if isinstance(models := stored.get("models"), dict):

@@ -1,6 +1,7 @@
 """This project's own layout: task.md, with optional inputs/, corpus/, task.toml and grading/."""
 
 import difflib
+import logging
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,6 +12,8 @@ from office_tasks.grading.base import Check, RelativePath
 from office_tasks.grading.kinds import KINDS
 from office_tasks.loaded import Grader
 from office_tasks.task import Task, TaskError
+
+_log = logging.getLogger(__name__)
 
 
 class Settings(BaseModel, frozen=True, extra="forbid"):
@@ -40,8 +43,8 @@ def load(folder: Path) -> tuple[Task, Grader | None]:
         max_steps=settings.max_steps,
         answer_file=settings.answer_file,
     )
-    if task.inputs is None and (folder / "input").is_dir():
-        raise TaskError(f"{folder / 'input'} would not reach the agent. Rename it to inputs.")
+    if task.inputs is None:
+        _look_for_misplaced_inputs(folder, task.instruction)
     grading = folder / "grading"
     if not grading.is_dir():
         return task, None
@@ -55,6 +58,14 @@ def load(folder: Path) -> tuple[Task, Grader | None]:
         for number, entry in enumerate(declared.checks, 1)
     )
     return task, Grader(checks=checks, folder=grading, all_or_nothing=declared.all_or_nothing)
+
+
+def _look_for_misplaced_inputs(folder: Path, instruction: str) -> None:
+    for path in sorted(folder.iterdir()):
+        if path.is_dir() and path.name.lower() in ("input", "inputs"):
+            raise TaskError(f"{path} would not reach the agent. Rename it to inputs.")
+        if path.is_file() and path.suffix and path.name != "task.md" and path.name in instruction:
+            _log.warning("The agent will not see %s. If it is an input, move it into inputs/.", path)
 
 
 def _check(entry: dict[str, Any], place: str, task: Task, grading: Path) -> Check:

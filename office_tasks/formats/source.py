@@ -14,7 +14,15 @@ from office_tasks.loaded import Grader
 from office_tasks.task import Task, TaskError
 
 T = TypeVar("T")
+MAX_MEGABYTES = 20
 _THOUSANDS = re.compile(r"-?\d{1,3},\d{3}\b")
+# What word processors and web pages put into text, and a parser's own message does not name.
+_LOOKALIKES = {
+    "\u00a0": "a no-break space; type a plain one",
+    "[“”‘’]": "curly quotes; type straight ones",
+    "^ *\t": "a tab; indent with spaces",
+    "^```": "a code fence; remove it",
+}
 
 
 class Source(NamedTuple):
@@ -65,6 +73,8 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
 
 def read_text(path: Path) -> str:
     try:
+        if path.stat().st_size > MAX_MEGABYTES * 10**6:
+            raise TaskError(f"{path} is larger than the limit of {MAX_MEGABYTES} MB.")
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise TaskError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
@@ -84,8 +94,20 @@ def read_data(path: Path, shape: type[T]) -> T:
         data = _PARSERS[path.suffix.lower()](text)
     except (ValueError, yaml.YAMLError) as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
-        raise TaskError(f"{path}{f', line {mark.line + 1}' if mark else ''}: {problem}") from error
-    return validate(data, shape, str(path))
+        place = f"{path}, line {mark.line + 1}" if mark else path
+        raise TaskError(f"{place}: {problem}{_lookalike(text, f'{problem} {mark}')}") from error
+    return validate({} if data is None else data, shape, str(path))
+
+
+def _lookalike(text: str, complaint: str) -> str:
+    """Looks at the line that the parser stopped at and the one before, where the fault may have begun."""
+    stopped = re.search(r"\bline (\d+)", complaint)
+    for number in (int(stopped[1]), int(stopped[1]) - 1) if stopped else ():
+        line = "".join(text.split("\n")[number - 1 : number])
+        for pattern, cause in _LOOKALIKES.items():
+            if re.search(pattern, line):
+                return f". Line {number} holds {cause}."
+    return ""
 
 
 def validate(data: Any, shape: type[T], place: str) -> T:

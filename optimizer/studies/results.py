@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Self
@@ -74,9 +75,12 @@ def write_results(path: Path, rows: Iterable[ResultRow]) -> None:
 
 def read_results(path: Path) -> list[ResultRow]:
     sheet = read_sheet(path, required=_REQUIRED, known=[*ResultRow.model_fields, "results_version"])
-    for line, version in zip(sheet.lines, sheet.columns.pop("results_version", []), strict=False):
+    versions = sheet.columns.pop("results_version", [])
+    for line, version in zip(sheet.lines, versions, strict=False):
         if version not in ("", str(VERSION), f"{VERSION}.0"):
             raise sheet.error(line, f"results_version is {version!r}, but this harnessopt reads {VERSION}")
+    if not versions:
+        _unify_typed_names(sheet)
     numbers = sheet.numbers(measures=_MEASURES, counts=_COUNTS)
     columns = {
         name: numbers[name] if name in numbers else [_unescape(cell) for cell in cells]
@@ -88,6 +92,19 @@ def read_results(path: Path) -> list[ResultRow]:
     ]
     _refuse_repeated_runs(sheet, rows)
     return rows
+
+
+def _unify_typed_names(sheet: Sheet) -> None:
+    """A name spelt in two ways would split one model's or arm's runs in two."""
+    for column in ("model", "harness", "task"):
+        sheet.columns[column] = [unicodedata.normalize("NFC", name) for name in sheet.columns[column]]
+    for column in ("model", "harness"):
+        spellings: dict[str, str] = {}
+        for name in dict.fromkeys(sheet.columns[column]):
+            first = spellings.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
+            if first != name:
+                line = sheet.lines[sheet.columns[column].index(name)]
+                raise sheet.error(line, f"{column} {name!r} is also spelt {first!r}; use one spelling")
 
 
 def _row(sheet: Sheet, line: int, values: dict[str, object]) -> ResultRow:

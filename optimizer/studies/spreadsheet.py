@@ -9,6 +9,7 @@ from pathlib import Path
 
 from optimizer.errors import UsageError
 
+MAX_MEGABYTES = 500
 _HEADER_WITHIN_LINES = 50
 _UNKNOWN = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"})
 _TRUTH = {"true": "1", "false": "0"}
@@ -98,6 +99,8 @@ def read_sheet(path: Path, *, required: Collection[str], known: Collection[str])
 
 def _text(path: Path) -> str:
     try:
+        if path.stat().st_size > MAX_MEGABYTES * 10**6:
+            raise UsageError(f"{path} is larger than the limit of {MAX_MEGABYTES} MB.")
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1

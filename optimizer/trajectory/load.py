@@ -1,6 +1,7 @@
 """Tell a record's format by its shape, and read it."""
 
 import json
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,7 @@ def load_trajectory(path: str | Path) -> Trajectory:
 
 def load_runs(path: str | Path) -> list[Rollout | Trajectory]:
     """As `load_trajectories`, but our own rollouts keep their files and signals."""
+    path = os.path.expanduser(path)  # noqa: PTH111 - a quoted '~/runs.jsonl#1' gets no help from the shell
     file, number = Path(path), None
     if not file.exists() and (picked := re.fullmatch(r"(.+)#(\d+)", str(path))):
         file, number = Path(picked[1]), int(picked[2])

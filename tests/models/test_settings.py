@@ -25,10 +25,17 @@ def test_options_stand_over_the_file_as_people_save_it(settings_file):
         ("modle = 'x'", "Did you mean model"),
         ("seed = 'x'", "seed in harnessopt.toml"),
         ("seed =", "line 1|document"),
+        ("seed = 1\nmodel = “big”\n", "Line 2 holds curly quotes"),
+        ("seed =\u00a01\n", "Line 1 holds a no-break space"),
+        ("[models.gpt-4.1]\ntools = true\n", "Quote a name"),
+        ("[models.openai/gpt-5]\n", "Quote a name"),
+        ("[models.big]\nmax_steps = 9\n", "above the first"),
+        ("temperature = 0\n", "belongs in a"),
+        ("mount = '/no/such/folder'\n", "mount /no/such/folder does not exist"),
     ],
 )
 def test_a_wrong_file_names_the_cause(settings_file, text, message):
-    settings_file.write_text(text)
+    settings_file.write_text(text, encoding="utf-8")
     with pytest.raises(UsageError, match=message):
         load_settings()
 

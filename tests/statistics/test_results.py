@@ -54,6 +54,7 @@ def test_files_as_people_save_them(read, text):
         (f'{HEADER}\nm,h,t,"1,234"\n', "line 2.*fraction or thousands"),
         (f'{HEADER}\nm,h,t,0.5\nm,h,u,"0,5"\n', "line 3.*decimal mark"),
         (f"{HEADER}\nm,h,t,50%\nm,h,u,0.5\n", "line 3.*one scale"),
+        (f"{HEADER}\nKimi,h,t,5\nKIMI,h,u,6\n", "line 3: model 'KIMI' is also spelt 'Kimi'"),
         (f"{HEADER}\nTotal,,,5\n", "line 2: harness is empty"),
         (f'{HEADER}\nm,h,"t,5\nm,h,u,6\n', "line 2: broken quoting"),
         (f"{HEADER},run\nm,h,t,5,1\nm,h,t,6,1\n", "lines 2 and 3"),
@@ -64,6 +65,18 @@ def test_files_as_people_save_them(read, text):
 def test_bad_files_name_line_and_cause(read, text, message):
     with pytest.raises(UsageError, match=message):
         read(text)
+
+
+def test_accents_make_one_name_however_they_are_stored(read):
+    rows = read(f"{HEADER}\nm,a,caf\u00e9,1\nm,b,cafe\u0301,2\n")
+    assert {row.task for row in rows} == {"caf\u00e9"}
+
+
+def test_a_file_past_the_limit_is_not_read(tmp_path):
+    with (tmp_path / "r.csv").open("wb") as file:
+        file.truncate(501 * 10**6)
+    with pytest.raises(UsageError, match="limit of 500 MB"):
+        read_results(tmp_path / "r.csv")
 
 
 def test_another_encoding_is_named(read):

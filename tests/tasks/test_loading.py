@@ -91,7 +91,9 @@ def test_an_unrelated_folder_does_not_hide_a_built_in_set(desk):
     [
         ("checks: []", "at least 1 item"),
         ("version: 2\nchecks: [{kind: file}]", "version"),
-        ("checks:\n\t- kind: file", "line 2"),
+        ("checks:\n\t- kind: file", "Line 2 holds a tab"),
+        ("version:\u00a01\nchecks: [{kind: file}]", "Line 1 holds a no-break space"),
+        ("# To do.", "checks: Field required"),
         ("checks: [{kind: file}, {kind: txt}]", "check 2: kind must be one of"),
         ("checks: [{kind: text, contain: a}]", r"Did you mean contains\?"),
         ("checks: [{kind: text}]", "give equals"),
@@ -109,6 +111,12 @@ def test_a_faulty_checks_file_is_named(task_folder, tmp_path, text, message):
         load_task(str(task_folder(text)), tmp_path)
 
 
+def test_a_named_file_beside_the_instruction_gets_a_warning(folder, tmp_path, caplog):
+    load_task(str(folder({"task.md": "Add up a.csv.", "a.csv": "1", "b.csv": "2"})), tmp_path)
+    [warning] = caplog.messages
+    assert "a.csv" in warning and "inputs/" in warning
+
+
 def test_yaml_keeps_what_was_typed(task_folder, graded):
     task = task_folder("checks: [{kind: lines, ordered: yes, expected: [NO, 010, 10:30, 2025-01-31, 12]}]")
     assert graded(task, {"answer.md": "NO\n010\n10:30\n2025-01-31\n12"}).score == 100
@@ -122,6 +130,8 @@ def test_yaml_keeps_what_was_typed(task_folder, graded):
         ({"task.md": "Go.", "task.toml": "max_step = 3"}, "task.toml: max_step"),
         ({"task.md": "Go.", "grading/checks.yml": ""}, "checks.yaml: No such file"),
         ({"task.md": "Go.", "input/a.csv": ""}, "Rename it to inputs"),
+        ({"task.md": "Go.", "Input/a.csv": ""}, "Rename it to inputs"),
+        ({"task.md": "Go." * 7_000_000}, "limit of 20 MB"),
         ({"notes.md": "Go."}, "holds no task"),
     ],
 )

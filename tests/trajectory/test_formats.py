@@ -238,3 +238,8 @@ def test_the_command_writes_atif(tmp_path):
 def test_the_output_folder_of_a_run_points_to_its_rollouts(tmp_path):
     with pytest.raises(UsageError, match=r"Name one of its rollouts, such as .*rollouts/reference"):
         diagnose(save(tmp_path, {"rollouts/reference/rollout.json": "{}"}))
+
+
+def test_a_role_is_read_in_any_case_and_an_unknown_one_is_named(caplog):
+    read = from_chat([GO, {"role": "narrator", "content": "Later."}, DONE | {"role": "Assistant"}])
+    assert read.final_message == "Done." and "narrator" in caplog.text

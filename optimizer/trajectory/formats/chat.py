@@ -1,15 +1,18 @@
 """OpenAI-style chat completions."""
 
+import logging
 from collections.abc import Iterable
 
 from optimizer.trajectory.formats.builder import Builder, Json, text_of
 from optimizer.trajectory.types import Trajectory
 
+_log = logging.getLogger(__name__)
+
 
 def from_chat(messages: Iterable[Json]) -> Trajectory:
-    builder = Builder()
+    builder, unknown = Builder(), set()
     for message in messages:
-        role, text = message["role"], text_of(message.get("content"))
+        role, text = message["role"].strip().lower(), text_of(message.get("content"))
         if role in ("system", "developer"):
             builder.system(text)
         elif role == "user":
@@ -25,4 +28,8 @@ def from_chat(messages: Iterable[Json]) -> Trajectory:
                 builder.call(call.get("id"), tool["name"], tool.get("arguments", tool.get("input")))
             if old_style := message.get("function_call"):
                 builder.call(None, old_style["name"], old_style.get("arguments"))
+        elif role != "exit":  # mini-swe-agent's closing note
+            unknown.add(role)
+    if unknown:
+        _log.warning("Left out the messages with an unknown role: %s.", ", ".join(sorted(unknown)))
     return builder.build()
