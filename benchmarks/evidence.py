@@ -3,6 +3,7 @@
     python benchmarks/evidence.py RECORD...
 
 "Raw" is the run's own steps as plain text, with no JSON, system prompt or task. Tokens are cl100k_base's.
+"Floor" is the share that the signalled steps take by themselves, since they are shown whole.
 """
 
 import os
@@ -21,8 +22,9 @@ def main(paths: list[str]) -> None:
     os.environ["LITELLM_MODE"] = "PRODUCTION"
     from litellm import encode  # it ships the vocabulary, so nothing is downloaded
 
-    print("| Run | Steps | Signalled steps | Raw | Shown | Share | ms |\n| --- |" + " ---: |" * 6)
-    all_raw = all_shown = 0
+    print("| Run | Steps | Signalled steps | Raw | Shown | Share | Floor | ms |")
+    print("| --- |" + " ---: |" * 7)
+    all_raw = all_shown = all_floor = 0
     for path in paths:
         try:
             runs = load_trajectories(path)
@@ -37,15 +39,19 @@ def main(paths: list[str]) -> None:
             signals = read_signals(run)
             text = digest(run, signals)
             elapsed = 1000 * (perf_counter() - start)
-            raw, shown = (len(encode(model="gpt-4", text=part)) for part in (whole, text))
-            all_raw, all_shown = all_raw + raw, all_shown + shown
-            name, flagged = path.rpartition("/")[2], len({signal.step for signal in signals})
+            flagged = [step_text(step) for step in run.steps if any(s.step == step.number for s in signals)]
+            raw, shown, floor = (
+                len(encode(model="gpt-4", text=part)) for part in (whole, text, "\n".join(flagged))
+            )
+            all_raw, all_shown, all_floor = all_raw + raw, all_shown + shown, all_floor + floor
+            name = path.rpartition("/")[2]
             print(
-                f"| {name}#{number} | {len(run.steps)} | {flagged} | {raw:,} | {shown:,} "
-                f"| {shown / raw:.0%} | {elapsed:.0f} |"
+                f"| {name}#{number} | {len(run.steps)} | {len(flagged)} | {raw:,} | {shown:,} "
+                f"| {shown / raw:.0%} | {floor / raw:.0%} | {elapsed:.0f} |"
             )
     if all_raw:
-        print(f"| All | | | {all_raw:,} | {all_shown:,} | {all_shown / all_raw:.0%} | |")
+        shares = f"{all_shown / all_raw:.0%} | {all_floor / all_raw:.0%}"
+        print(f"| All | | | {all_raw:,} | {all_shown:,} | {shares} | |")
 
 
 if __name__ == "__main__":
