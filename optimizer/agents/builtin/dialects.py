@@ -57,17 +57,18 @@ class Native:
         message = json.loads(json.dumps(reply.message))
         for asked in message.get("tool_calls") or ():
             # Providers refuse a history that holds broken arguments.
-            if _json_object(asked["function"].get("arguments") or "") is None:
-                asked["function"]["arguments"] = "{}"
+            written = asked["function"].get("arguments") or ""
+            if _json_object(written, strict=True) is None:
+                asked["function"]["arguments"] = json.dumps(_json_object(written) or {})
         if not results and not reply.text.strip():
             message["content"] = "[no reply]"
         return [message, *({"role": "tool", "tool_call_id": r.id, "content": r.output} for r in results)]
 
 
-def _json_object(text: str) -> dict[str, Any] | None:
+def _json_object(text: str, strict: bool = False) -> dict[str, Any] | None:
     try:
-        value = json.loads(text, strict=False)
-    except ValueError:
+        value = json.loads(text, strict=strict)
+    except (ValueError, RecursionError):
         return None
     return well_formed(value) if isinstance(value, dict) else None
 
