@@ -14,6 +14,8 @@ from optimizer.models.model import Model, ModelSettings
 
 ASSUMED_CONTEXT_WINDOW = 32_768
 _LONGEST_REPLY = 16_384
+_LONGEST_REASONED_REPLY = 25_000
+"""Thinking counts against the limit, and a reply that spends it all on that is billed and empty."""
 
 
 class Models(AsyncExitStack):
@@ -53,7 +55,8 @@ def _hosted(label: str, name: str, given: ModelSettings) -> Model:
     name = re.sub("^ollama/", "ollama_chat/", name)
     facts = provider.known_facts(name)
     window = given.context_window or facts.get("max_input_tokens") or ASSUMED_CONTEXT_WINDOW
-    longest = min(facts.get("max_output_tokens") or _LONGEST_REPLY, _LONGEST_REPLY, window // 4)
+    usual = _LONGEST_REASONED_REPLY if facts.get("supports_reasoning") else _LONGEST_REPLY
+    longest = min(facts.get("max_output_tokens") or usual, usual, window // 4)
     has_tools = not facts or bool(facts.get("supports_function_calling"))
     return Model(
         label=label,

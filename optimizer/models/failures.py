@@ -1,22 +1,34 @@
-"""What a failed call means: wait and try again, or stop and name the cause."""
+"""What a failed call means: wait and try again, ask in another way, or stop and name the cause."""
 
-import os
+import random
 import re
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 
 import tenacity
 
 from optimizer.errors import ContextOverflowError, ModelError
 from optimizer.models import provider
 from optimizer.models.model import Model
+from optimizer.privacy.secrets import without_secrets
 
-_LONGEST_WAIT = 120.0
-_backoff = tenacity.wait_exponential(multiplier=0.5, max=30) + tenacity.wait_random(0, 0.5)
-_OVERFLOW = re.compile(r"context.(size|length|window)|prompt is too long", re.IGNORECASE)
+LONGEST_WAIT = 300.0
+_backoff = tenacity.wait_exponential(multiplier=0.5, max=8) + tenacity.wait_random(0, 0.5)
+# Providers agree on few status codes, so their wording decides too.
+_OVERFLOW = re.compile(r"context.(size|length|window)|prompt is too long|request.too.large", re.I)
 _NO_TOOLS = re.compile(
-    r"not support.{0,20}(tool|function)|(tool|function).{0,60}(not support|requires)", re.I
+    r"(not|found that) support.{0,20}(tool|function)|(tool|function).{0,60}(not (support|enabled)|requires)",
+    re.I,
 )
-_NO_KEY = re.compile(r"api_key client option|Missing (credentials|.{0,30}API key)", re.IGNORECASE)
-_NO_SCHEMA = re.compile(r"response_format|json_schema", re.IGNORECASE)
+_NO_SCHEMA = re.compile(r"response_format|json.schema|JSON mode|output_(format|config\.format)", re.I)
+_BAD_KEY = re.compile(r"api_key client option|Missing (credentials|.{0,30}API key)|API key expired", re.I)
+_NO_CREDIT = re.compile(r"insufficient_quota|credit balance|API usage limits", re.I)
+_NO_MODEL = re.compile(r"not a valid model|invalid model|model not exist", re.I)
+_BAD_CALL = re.compile(r"MALFORMED_FUNCTION_CALL|tool_use_failed|pars(e|ing) tool call", re.I)
+_EXPENDABLE = {"seed": r"\bseed\b", "stop": r"\bstop\b", "max_tokens": "max_completion_tokens"}
+"""Parameters that a request can do without or rename, each with the word that shows in its refusal."""
 
 
 class PassingError(ModelError):
@@ -27,7 +39,7 @@ class PassingError(ModelError):
 
 
 class AccessError(ModelError):
-    """A wrong key, name or endpoint, which every later call would meet too."""
+    """A wrong key, name or endpoint, or an empty account, which every later call would meet too."""
 
 
 class ToolsUnsupportedError(ModelError):
@@ -38,46 +50,79 @@ class SchemaUnsupportedError(ModelError):
     """The endpoint cannot hold a reply to a JSON schema."""
 
 
-def explain(error: Exception, model: Model) -> ModelError:
+class MalformedCallError(ModelError):
+    """The model wrote a tool call that its server could not parse. With the same seed it would again."""
+
+
+class ParameterError(ModelError):
+    """The endpoint refuses a parameter that the request can do without."""
+
+    def __init__(self, message: str, parameter: str) -> None:
+        super().__init__(message)
+        self.parameter = parameter
+
+
+def explain(error: Exception, model: Model, sent: Collection[str]) -> ModelError:
+    """`sent` names the parts of the request."""
     status = getattr(error, "status_code", None) or 500
-    cause = without_keys(" ".join(str(error).split()), model)[:500]
-    where = f"{model.label} at {model.settings.api_base}" if model.settings.api_base else model.label
-    rejected = status in (400, 413, 422)
+    said = f"{error} {provider.error_code(error)}"
+    # Providers like to quote a wrong key back.
+    keys = [model.api_key.get_secret_value()] if model.api_key else []
+    cause = without_secrets(" ".join(str(error).partition("Traceback")[0].split()), keys)[:500]
+    endpoint = model.settings.api_base
+    where = f"{model.label} at {without_secrets(endpoint, keys)}" if endpoint else model.label
+    rejected = status in (400, 404, 413, 422)
     if isinstance(error, provider.litellm().ContextWindowExceededError) or (
-        rejected and _OVERFLOW.search(cause)
+        (rejected or status == 429) and _OVERFLOW.search(said)
     ):
         return ContextOverflowError(f"The request was too long for {where}: {cause}")
-    if status in (401, 403) or _NO_KEY.search(cause):
-        return AccessError(f"{where} did not accept the API key; check the key in your environment. {cause}")
-    if status == 404:
-        return AccessError(f"{where} was not found; check the model's name and --api-base. {cause}")
-    if rejected and _NO_SCHEMA.search(cause):
+    if status == 402 or _NO_CREDIT.search(said):
+        return AccessError(f"{where} has no credit or quota left; check your account. {cause}")
+    if status == 401 or (status == 403 and "flagged" not in said) or _BAD_KEY.search(said):
+        variable = provider.key_variable(model) or "the key"
+        return AccessError(
+            f"{where} did not accept the API key; check {variable} in your environment. {cause}"
+        )
+    if "tools" in sent and _BAD_CALL.search(said):
+        return MalformedCallError(f"{where} wrote a malformed tool call: {cause}")
+    if rejected and "response_format" in sent and _NO_SCHEMA.search(said):
         return SchemaUnsupportedError(f"{where} takes no JSON schema: {cause}")
-    if rejected and _NO_TOOLS.search(cause):
+    if rejected and "tools" in sent and _NO_TOOLS.search(said):
         return ToolsUnsupportedError(f"{where} has no native tool calls: {cause}")
-    if (status in (408, 409, 429) or status >= 500) and "insufficient_quota" not in cause:
-        passing = PassingError(f"{where} could not be reached: {cause}")
-        headers = getattr(error, "litellm_response_headers", None) or {}
-        if re.fullmatch(r"\d+(\.\d+)?", seconds := str(headers.get("retry-after", ""))):
-            passing.retry_after = min(float(seconds), _LONGEST_WAIT)
-        passing.rate_limited = status == 429
+    if status in (404, 405) or (rejected and _NO_MODEL.search(said)):
+        return AccessError(f"{where} was not found; check the model's name and --api-base. {cause}")
+    if status in (408, 409, 429) or status >= 500:
+        trouble = "is over its rate limit" if status == 429 else "could not be reached"
+        passing = PassingError(f"{where} {trouble}: {cause}")
+        passing.retry_after, passing.rate_limited = _asked_wait(error), status == 429
         return passing
-    return ModelError(f"{where} refused the request: {cause}")
+    refusal = f"{where} refused the request: {cause}"
+    for parameter, word in _EXPENDABLE.items():
+        if parameter in sent and re.search(word, said):
+            return ParameterError(refusal, parameter)
+    return ModelError(refusal)
+
+
+def _asked_wait(error: Exception) -> float | None:
+    """Retry-After holds seconds or a date. Gemini gives its seconds in the body."""
+    header = str((getattr(error, "litellm_response_headers", None) or {}).get("retry-after", ""))
+    with suppress(ValueError):
+        return max(parsedate_to_datetime(header).timestamp() - time.time(), 0)
+    seconds = r"(\d+(?:\.\d+)?)"
+    found = re.fullmatch(seconds, header) or re.search(rf'"retryDelay": ?"{seconds}s"', str(error))
+    return float(found[1]) if found else None
+
+
+def latest(state: tenacity.RetryCallState) -> PassingError:
+    error = state.outcome.exception() if state.outcome else None
+    assert isinstance(error, PassingError)
+    return error
 
 
 def wait(state: tenacity.RetryCallState) -> float:
-    error = state.outcome.exception() if state.outcome else None
-    assert isinstance(error, PassingError)
+    error = latest(state)
     if error.retry_after is not None:
-        return error.retry_after
-    # Quotas are counted by the minute, so the waits must add up to one.
+        # Calls that were turned away together must not all come back together.
+        return error.retry_after * random.uniform(1, 1.25)
+    # Quotas are counted by the minute.
     return _backoff(state) * (8 if error.rate_limited else 1)
-
-
-def without_keys(text: str, model: Model | None = None) -> str:
-    """Providers like to quote a wrong key back."""
-    keys = [value for name, value in os.environ.items() if re.search("KEY|TOKEN|SECRET", name)]
-    for key in [*keys, model.api_key.get_secret_value() if model and model.api_key else ""]:
-        if len(key) >= 8:
-            text = text.replace(key, "[key]")
-    return text

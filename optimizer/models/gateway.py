@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import tenacity
@@ -14,6 +15,8 @@ from optimizer.models.ledger import Booking, Ledger
 from optimizer.models.model import Message, Model, Reply, Usage, estimate_tokens, well_formed
 
 ATTEMPTS = 5
+RATE_LIMITED_ATTEMPTS = 10
+"""More, because a run's own calls compete for one quota."""
 
 
 class Gateway:
@@ -23,6 +26,7 @@ class Gateway:
         self.ledger = ledger
         self.budget = budget or Budget()
         self._on_reply = on_reply
+        self._refused: dict[Model, frozenset[str]] = {}
         tokens, usd = ledger.bill()
         self.budget.charge(tokens.total, usd)
         self.budget.refused |= ledger.has_refusal()
@@ -43,16 +47,10 @@ class Gateway:
             return recorded
         request = {"messages": list(messages), **({"tools": tools} if tools else {})}
         longest = min(max_tokens or model.max_output_tokens, model.max_output_tokens)
-        retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception_type(failures.PassingError),
-            wait=failures.wait,
-            stop=tenacity.stop_after_attempt(ATTEMPTS),
-            reraise=True,
-        )
         try:
             async with self.budget.reserve(model, lambda: _estimate(request), longest) as allowed:
-                parameters = provider.parameters(model, seed=seed, max_tokens=allowed, **options)
-                reply: Reply = await retrying(self._attempt, model, request, parameters, booking)
+                parameters = partial(provider.parameters, model, seed=seed, max_tokens=allowed, **options)
+                reply = await self._persist(model, request, parameters, booking)
                 self.budget.charge(reply.usage.input + reply.usage.output, reply.usage.usd)
         except BudgetSpentError:
             self.ledger.refuse(booking, model.label)
@@ -61,6 +59,28 @@ class Gateway:
             self._on_reply(booking)
         return reply
 
+    async def _persist(
+        self, model: Model, request: dict[str, Any], parameters: partial[dict[str, Any]], booking: Booking
+    ) -> Reply:
+        """Wait out passing faults, and learn which parameters the endpoint refuses."""
+        retrying = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception_type(failures.PassingError),
+            wait=failures.wait,
+            stop=_is_hopeless,
+            reraise=True,
+        )
+        refused = self._refused.get(model, frozenset())
+        while True:
+            try:
+                reply: Reply = await retrying(
+                    self._attempt, model, request, parameters(refused=refused), booking
+                )
+            except failures.ParameterError as error:
+                refused |= {error.parameter}
+            else:
+                self._refused[model] = refused
+                return reply
+
     async def _attempt(
         self, model: Model, request: dict[str, Any], parameters: dict[str, Any], booking: Booking
     ) -> Reply:
@@ -68,11 +88,22 @@ class Gateway:
         try:
             reply = _read(model, request, await provider.send(model, **request, **parameters))
         except Exception as error:
-            failure = failures.explain(error, model)
-            self.ledger.close_call(call, time.monotonic() - started, str(failure))
-            raise failure from None
+            failure = failures.explain(error, model, {*request, *parameters})
+            if not isinstance(failure, failures.MalformedCallError):
+                self.ledger.close_call(call, time.monotonic() - started, str(failure))
+                raise failure from None
+            # The fault is the model's, so the agent goes on as after any reply that broke off.
+            usage = Usage(input=_estimate(request), estimated=True)
+            usage = usage.model_copy(update={"usd": provider.price(model, usage)})
+            reply = Reply(message={"role": "assistant"}, cut_off=True, usage=usage)
         self.ledger.close_call(call, time.monotonic() - started, reply)
         return reply
+
+
+def _is_hopeless(state: tenacity.RetryCallState) -> bool:
+    error = failures.latest(state)
+    most = RATE_LIMITED_ATTEMPTS if error.rate_limited else ATTEMPTS
+    return state.attempt_number >= most or (error.retry_after or 0) > failures.LONGEST_WAIT
 
 
 def _estimate(value: object) -> int:
@@ -80,6 +111,8 @@ def _estimate(value: object) -> int:
 
 
 def _read(model: Model, request: dict[str, Any], response: Any) -> Reply:
+    if not response.choices:
+        raise ValueError("its answer held no reply")
     choice = response.choices[0]
     message = well_formed(choice.message.model_dump(exclude_none=True))
     counts = response.usage.model_dump() if getattr(response, "usage", None) else {}
@@ -92,7 +125,9 @@ def _read(model: Model, request: dict[str, Any], response: Any) -> Reply:
         )
     else:
         usage = Usage(input=_estimate(request), output=_estimate(message), estimated=True)
-    usd = provider.price(model, usage, counts.get("cache_creation_input_tokens") or 0)
+    usd = provider.charged(model, counts)
+    if usd is None:
+        usd = provider.price(model, usage, counts.get("cache_creation_input_tokens") or 0)
     return Reply(
         message=message,
         cut_off=choice.finish_reason in ("length", "content_filter"),

@@ -1,10 +1,12 @@
 """Everything that touches litellm: one request, a model's known limits, and its prices."""
 
 import os
+import warnings
+from collections.abc import Collection
 from functools import cache
 from typing import Any
 
-from optimizer.models.model import Model, Usage
+from optimizer.models.model import Message, Model, Usage
 
 
 @cache
@@ -16,6 +18,9 @@ def litellm() -> Any:
         LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True",
         LITELLM_MODE="PRODUCTION",
     )
+    # Its warnings are about its own insides, and would land amid the user's progress lines.
+    os.environ.setdefault("LITELLM_LOG", "ERROR")
+    warnings.filterwarnings("ignore", message=".*`ReadOnly` qualifier")
     import litellm as module
 
     module.suppress_debug_info = True
@@ -27,6 +32,11 @@ def known_facts(name: str) -> dict[str, Any]:
     """The model's row in litellm's bundled table; empty for a model that it does not know."""
     table = litellm().model_cost
     provider, _, bare = name.partition("/")
+    if provider == "openrouter" and name not in table:
+        # The table has few of its models. They have their makers' limits, though not always their prices.
+        original = bare.partition(":")[0].replace("google/", "gemini/")
+        row = known_facts(original) or known_facts(original.replace(".", "-"))
+        return {fact: value for fact, value in row.items() if "cost" not in fact}
     row = table.get(name) or table.get(bare, {})
     return dict(row) if name in table or str(row.get("litellm_provider")).startswith(provider) else {}
 
@@ -44,19 +54,24 @@ def _supported(name: str) -> frozenset[str]:
     return frozenset(litellm().get_supported_openai_params(model=name) or ())
 
 
-def parameters(model: Model, *, seed: int | None, max_tokens: int, **given: Any) -> dict[str, Any]:
-    """The request's settings, as they are both sent and recorded."""
-    sent = {"max_tokens": max_tokens, "temperature": model.settings.temperature, **given}
-    sent |= {
-        "seed": seed,
-        "reasoning_effort": model.settings.reasoning_effort or given.get("reasoning_effort"),
-    }
-    for convenience in {"seed", "stop"} - _supported(model.name):
-        sent.pop(convenience, None)
+def parameters(
+    model: Model, *, seed: int | None, max_tokens: int, refused: Collection[str] = (), **given: Any
+) -> dict[str, Any]:
+    """The request's settings, as they are both sent and recorded, less those that the endpoint refused."""
+    sent = {"max_tokens": max_tokens, "temperature": model.settings.temperature, **given, "seed": seed}
+    effort = model.settings.reasoning_effort or given.get("reasoning_effort")
+    # A check or the end of a budget allows only a short reply, and Claude refuses to think for longer.
+    cramped = effort and max_tokens < model.max_output_tokens and max_tokens <= _thinking(model.name, effort)
+    sent["reasoning_effort"] = None if cramped else effort
+    for name in {"seed", "stop"} - _supported(model.name) | set(refused):
+        sent.pop(name, None)
+    if "max_tokens" in refused:
+        sent["max_completion_tokens"] = max_tokens
     if provider_of(model.name) == "ollama_chat":
         # Ollama would otherwise cut the prompt to a few thousand tokens, without a word.
         sent["num_ctx"] = model.context_window
-    if "claude" in model.name and provider_of(model.name) != "openai":
+    # Writing to the cache costs extra, and the prompt of a structured call is not sent again.
+    if "claude" in model.name and provider_of(model.name) != "openai" and "response_format" not in sent:
         sent["cache_control_injection_points"] = [
             {"location": "message", "role": "system"},
             {"location": "message", "index": -1},
@@ -64,15 +79,60 @@ def parameters(model: Model, *, seed: int | None, max_tokens: int, **given: Any)
     return {name: value for name, value in sent.items() if value is not None}
 
 
-async def send(model: Model, **request: Any) -> Any:
+@cache
+def _thinking(name: str, effort: str) -> int:
+    """The tokens that litellm sets aside for this effort; 0 where the model decides for itself."""
+    if "claude" not in name or provider_of(name) not in ("anthropic", "bedrock", "vertex_ai"):
+        return 0
+    mapped = litellm().AnthropicConfig().map_openai_params({"reasoning_effort": effort}, {}, name, True)
+    return int(mapped.get("thinking", {}).get("budget_tokens", 0))
+
+
+def takes_strict_schema(model: Model) -> bool:
+    """OpenAI's models treat a schema as a hint unless it is marked strict."""
+    return known_facts(model.name).get("litellm_provider") in ("openai", "azure")
+
+
+def key_variable(model: Model) -> str | None:
+    usual = provider_of(model.name) in ("openai", "anthropic", "gemini", "openrouter")
+    return model.settings.api_key_env or (f"{provider_of(model.name)}_API_KEY".upper() if usual else None)
+
+
+def error_code(error: BaseException | None) -> str:
+    """The provider's own code, which litellm leaves behind in the exception that it wraps."""
+    while error:
+        if isinstance(body := getattr(error, "body", None), dict) and body.get("code"):
+            return str(body["code"])
+        error = error.__context__
+    return ""
+
+
+async def send(model: Model, messages: list[Message], **request: Any) -> Any:
+    if provider_of(model.name) == "openrouter":
+        messages = [_with_reasoning_details(message) for message in messages]
     return await litellm().acompletion(
         model=model.name,
+        messages=messages,
         api_base=model.settings.api_base,
         api_key=model.api_key.get_secret_value() if model.api_key else None,
         timeout=model.settings.timeout,
         max_retries=0,
         **request,
     )
+
+
+def _with_reasoning_details(message: Message) -> Message:
+    """OpenRouter wants a reply's signed thoughts back where it put them, and litellm moves them."""
+    details = (message.get("provider_specific_fields") or {}).get("reasoning_details")
+    return {**message, "reasoning_details": details} if details else message
+
+
+def charged(model: Model, counts: dict[str, Any]) -> float | None:
+    """What OpenRouter says that a call cost. With the user's own key, its `cost` is only its fee."""
+    if provider_of(model.name) != "openrouter" or counts.get("cost") is None:
+        return None
+    upstream = counts.get("is_byok") and (counts.get("cost_details") or {}).get("upstream_inference_cost")
+    return float(counts["cost"] + (upstream or 0))
 
 
 def price(model: Model, usage: Usage, cache_writes: int = 0) -> float | None:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from optimizer.errors import HarnessoptError, ModelError
+from optimizer.models import provider
 from optimizer.models.failures import AccessError, PassingError, SchemaUnsupportedError
 from optimizer.models.gateway import Gateway
 from optimizer.models.ledger import Booking
@@ -68,7 +69,8 @@ async def _complete(
     options: dict[str, Any],
 ) -> Reply:
     schema = _closed(answer_type.model_json_schema())
-    held = {"type": "json_schema", "json_schema": {"name": answer_type.__name__, "schema": schema}}
+    strict = {"strict": True} if provider.takes_strict_schema(model) else {}
+    held = {"type": "json_schema", "json_schema": {"name": answer_type.__name__, "schema": schema, **strict}}
     try:
         return await gateway.complete(model, messages, booking, response_format=held, **options)
     except SchemaUnsupportedError:
@@ -79,9 +81,11 @@ async def _complete(
 def parse(reply: Reply, answer_type: type[Answer]) -> Answer:
     if reply.cut_off:
         raise BadAnswerError("it was cut off; be briefer")
-    found = re.search(r"\{.*\}", reply.text, re.DOTALL)
+    # Where no schema holds the model, its thoughts and the prose around a fence may have braces too.
+    text = re.sub(r"(?s)\A\s*<think>.*?</think>", "", reply.text)
+    found = re.search(r"(?ms)^```(?:json)?\s*(\{.*\})\s*^```", text) or re.search(r"(?s)(\{.*\})", text)
     try:
-        return answer_type.model_validate_json(found[0] if found else reply.text)
+        return answer_type.model_validate_json(found[1] if found else text)
     except ValidationError as error:
         first = error.errors()[0]
         raise BadAnswerError(f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()) from None

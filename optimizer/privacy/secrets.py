@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from optimizer.privacy.words import Span
 
 _SHORTEST = 8
-_KEY_LIKE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL)S?(_ID|_\d+)?$", re.IGNORECASE)
+_KEY_LIKE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL)S?(_ID|_BEDROCK|_\d+)?$", re.IGNORECASE)
 _SHAPES = re.compile(
     r"""
       -----BEGIN[ A-Z]*PRIVATE\ KEY-----[\w\s+/=]*
@@ -33,6 +33,21 @@ def secret_spans(text: str) -> Iterator[Span]:
         plain = value.isalpha() and value.islower() and len(value) < 2 * _SHORTEST
         if _KEY_LIKE.search(name) and len(value) >= _SHORTEST and not plain and value in text:
             yield from (found.span() for found in re.finditer(re.escape(value), text))
+
+
+def without_secrets(text: str, known: Iterable[str] = ()) -> str:
+    """`known` are keys that neither their shape nor their variable's name need give away."""
+    if len(text) < _SHORTEST:
+        return text
+    for key in known:
+        if len(key) >= _SHORTEST:
+            text = text.replace(key, "[key]")
+    pieces, position = [], 0
+    for start, end in sorted(secret_spans(text)):
+        if start >= position:
+            pieces += [text[position:start], "[key]"]
+        position = max(position, end)
+    return "".join([*pieces, text[position:]])
 
 
 def holds_secret(text: str) -> bool:

@@ -8,12 +8,11 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from optimizer.privacy.secrets import secret_spans
+from optimizer.privacy.secrets import without_secrets
 from optimizer.report.wording import harmless
 from optimizer.settings import Settings
 
 _HOMES = r"/(?:home|Users)/[\w.-]+"
-_SHORTEST_KEY = 8
 
 
 class Scrubber:
@@ -40,28 +39,16 @@ class Scrubber:
         workspace = rf"(?:{roots})?(?:/[\w.@-]+)*/rollouts/[\w-]+/files"
         self._paths = re.compile(rf"(?=/)(?<![\w.])(?:(?P<workspace>{workspace})|{roots}|{_HOMES})(?![\w-])")
         variables = {model.api_key_env or "" for each in settings for model in each.models.values()}
-        self._keys = [key for name in variables if len(key := os.environ.get(name, "")) >= _SHORTEST_KEY]
+        self._keys = [os.environ.get(name, "") for name in variables]
         self._done: dict[str, str] = {}
 
     def __call__(self, text: str) -> str:
         if text not in self._done:
-            self._done[text] = self._paths.sub(self._label, self._without_keys(harmless(text)))
+            self._done[text] = self._paths.sub(self._label, without_secrets(harmless(text), self._keys))
         return self._done[text]
 
     def _label(self, found: re.Match[str]) -> str:
         return "." if found["workspace"] else self._labels.get(found[0], "~")
-
-    def _without_keys(self, text: str) -> str:
-        if len(text) < _SHORTEST_KEY:
-            return text
-        for key in self._keys:
-            text = text.replace(key, "[key]")
-        pieces, position = [], 0
-        for start, end in sorted(secret_spans(text)):
-            if start >= position:
-                pieces += [text[position:start], "[key]"]
-            position = max(position, end)
-        return "".join([*pieces, text[position:]])
 
 
 def _named_in(settings: Settings) -> list[str]:

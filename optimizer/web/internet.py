@@ -4,8 +4,8 @@ import os
 from collections.abc import Sequence
 
 from optimizer.agents.protocol import WebError
-from optimizer.models.failures import without_keys
 from optimizer.models.provider import litellm
+from optimizer.privacy.secrets import without_secrets
 from optimizer.trajectory.text import one_line
 from optimizer.web.addresses import Network, may_reach
 from optimizer.web.hits import MAX_HITS, Hit, listing
@@ -52,7 +52,7 @@ class Internet:
         try:
             found = await litellm().asearch(query, provider, max_results=MAX_HITS, timeout=_SEARCH_SECONDS)
         except Exception as error:  # Providers raise every type there is.
-            cause = one_line(without_keys(str(error)).partition("Traceback")[0], 300)
+            cause = one_line(without_secrets(str(error)).partition("Traceback")[0], 300)
             raise WebError(f"The search through {provider} failed: {cause}") from error
         return listing(
             [Hit(r.url, r.title, f"{r.date}: {r.snippet}" if r.date else r.snippet) for r in found.results]

@@ -1,5 +1,6 @@
 import asyncio
 import sqlite3
+import threading
 
 import pytest
 from scripted import Failure, Reply, ScriptedServer
@@ -47,6 +48,29 @@ def test_a_passing_fault_is_retried_and_booked(ledger, status):
     assert reply.text == "fine"
     assert [row["state"] for row in ledger.rows()] == ["failed", "done"]
     assert ledger.bill()[0].total == server.tokens
+
+
+def test_a_time_out_is_retried(ledger):
+    retried = threading.Event()
+
+    def script(request):
+        if len(server.requests) == 1:
+            retried.wait()
+            return Failure(0)
+        retried.set()
+        return "fine"
+
+    with ScriptedServer(script) as server:
+        [reply] = complete(ledger, server, timeout=1)
+    assert reply.text == "fine" and "Timeout" in ledger.rows()[0]["error"]
+
+
+def test_a_reply_that_the_connection_cut_short_is_retried(ledger):
+    half = Failure(200, headers={"Content-Length": "9999", "Connection": "close"})
+    replies = iter([half, "fine"])
+    with ScriptedServer(lambda request: next(replies)) as server:
+        [reply] = complete(ledger, server)
+    assert reply.text == "fine" and [row["state"] for row in ledger.rows()] == ["failed", "done"]
 
 
 def test_retries_do_not_multiply(ledger):
