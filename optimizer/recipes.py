@@ -22,6 +22,8 @@ class Recipe(BaseModel, frozen=True, extra="forbid"):
     end_stuck_probes: bool = True
     stop_when_clean: bool = True
     """Go another round only while every rollout has a fault."""
+    confirm_rounds: int = Field(default=6, ge=0, le=100)
+    """With a small judge, rerun until two clean rollouts agree, for at most this many rounds in all."""
 
     # Ablations and baselines
     scopes: bool = True
@@ -49,5 +51,6 @@ RECIPES = {
         replay_guards=False,
         end_stuck_probes=False,
         stop_when_clean=False,
+        confirm_rounds=0,
     ),
 }

@@ -7,7 +7,7 @@ from optimizer.loop.records import REFERENCE, Attempt, Recall
 from optimizer.models.failures import AccessError, PassingError
 from optimizer.models.ledger import Booking
 from optimizer.runs.rollouts import roll_out
-from optimizer.runs.run import Run
+from optimizer.runs.run import Run, is_small
 from optimizer.trajectory.types import Rollout
 
 
@@ -49,9 +49,10 @@ def admit(run: Run, attempts: list[Attempt]) -> list[Attempt]:
 async def carry_out(run: Run, attempt: Attempt) -> Rollout | ModelError:
     """The rollout; or, for any but the reference, the fault that broke it off."""
     harness = apply(run.manifest.harness, attempt.edits)
-    # References and plain reruns are baselines, and get all their steps.
-    is_baseline = attempt.stage == "reference" or run.recipe.rerun_tokens is not None
-    stop_when_stuck = run.recipe.end_stuck_probes and not is_baseline
+    # Plain runs get all their steps. So does a reference, unless its model is too small to get unstuck.
+    is_plain = run.manifest.command == "run" or run.recipe.rerun_tokens is not None
+    may_recover = attempt.stage == "reference" and not is_small(run.equipment.model)
+    stop_when_stuck = run.recipe.end_stuck_probes and not is_plain and not may_recover
     try:
         return await roll_out(run, attempt.id, attempt.stage, harness, stop_when_stuck=stop_when_stuck)
     except ModelError as error:

@@ -11,8 +11,8 @@ from harness_components.edit import Edit
 from optimizer.errors import BudgetSpentError, ModelError
 from optimizer.loop import evidence
 from optimizer.loop.editors.choice import open_editor
-from optimizer.loop.faults import disqualification
-from optimizer.loop.play import came_into_play
+from optimizer.loop.faults import disqualification, is_clean
+from optimizer.loop.play import came_into_play, turned_back
 from optimizer.loop.records import Attempt, Comparison, Finding
 from optimizer.models.ledger import Booking
 from optimizer.models.structured import BadAnswerError, ask
@@ -91,6 +91,10 @@ async def _rule(run: Run, attempt: Attempt, pair: _Pair) -> dict[str, _Ruling]:
             rulings[edit.name] = _Ruling("no_effect", "It never came into play.")
         elif trusts_signals and (ruling := _by_signals(edit, pair)):
             rulings[edit.name] = ruling
+        elif trusts_signals and edit.origin == "stock":
+            rulings[edit.name] = _Ruling(
+                "confounded", "No signal shows what it changed.", pair.play[edit.name]
+            )
     if open_edits := [edit for edit in attempt.new if edit.name not in rulings]:
         try:
             opinions = {each.edit: each for each in (await _review(run, attempt, pair, open_edits)).opinions}
@@ -119,6 +123,10 @@ def _by_signals(edit: Edit, pair: _Pair) -> _Ruling | None:
         )
     if kept:
         return _Ruling("no_effect", f"The fault is still there: {kept[0].detail}", kept[0].step)
+    if is_clean(pair.candidate) and (caught := turned_back(edit, pair.candidate.trajectory)):
+        return _Ruling(
+            "helped", f"It turned back step {caught}, and the run then ended with no fault.", caught
+        )
     if disqualification(pair.candidate) or pair.contrast.same_deliverables:
         return _Ruling("no_effect", "The deliverable is no better than the reference's.", step)
     if disqualification(pair.reference) and not alone:

@@ -4,7 +4,14 @@ from optimizer.trajectory.signals import HARD
 from optimizer.trajectory.types import Rollout, SignalKind
 
 _DOUBTS: frozenset[SignalKind] = frozenset(
-    {"unread_input", "untraced_figure", "invisible_change", "unrecovered_error", "narrated_call"}
+    {
+        "unread_input",
+        "untraced_figure",
+        "invisible_change",
+        "unrecovered_error",
+        "narrated_call",
+        "wrong_form",
+    }
 )
 """Signals that cast doubt on the result; the others only show wasted effort."""
 

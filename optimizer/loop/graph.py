@@ -9,6 +9,7 @@ from langgraph.types import Send
 from langsmith import tracing_context
 
 from optimizer.errors import ModelError
+from optimizer.loop import agreement
 from optimizer.loop.archive import archive
 from optimizer.loop.attempts import admit, carry_out, check_models, plan_references
 from optimizer.loop.compare import compare
@@ -30,7 +31,7 @@ class State(TypedDict, total=False):
     """For each lane, the rollout that this round's candidates are set against."""
     planned: list[str]
     edited: bool
-    """Whether this round had anything to try."""
+    """Whether this round had an edit to try."""
 
 
 class Planned(TypedDict):
@@ -86,13 +87,16 @@ class Stages:
             attempts = (
                 [Attempt(stage="final", round=round, kept=lanes[0][1].kept)] if self.may_rerun() else []
             )
-        elif self.exhausted():
-            attempts = []
-        else:
+        elif self.wants_edits(state):
             proposed = await all_of([propose(self.run, round, lane, baseline) for lane, baseline in lanes])
             attempts = [attempt for lane in proposed for attempt in lane]
+        else:
+            attempts = []
+        edited = bool(attempts)
+        if not attempts and await self.wants_rerun(state):
+            attempts = [agreement.rerun(self.run, round, baseline) for _, baseline in lanes]
         ids = [attempt.id for attempt in admit(self.run, attempts)]
-        return {"round": round, "planned": ids, "edited": bool(ids)}
+        return {"round": round, "planned": ids, "edited": edited and bool(ids)}
 
     async def merge(self, state: State) -> State:
         planned = [self.attempt(id) for id in state["planned"]]
@@ -113,16 +117,23 @@ class Stages:
             baselines[lane - 1] = merged.id
         return {"baselines": baselines, "planned": [attempt.id for attempt in admit(self.run, finals)]}
 
-    def after_round(self, state: State) -> str:
+    async def after_round(self, state: State) -> str:
         if self.recipe.rerun_tokens is not None:
             return "propose" if state["edited"] else "select"
+        return "propose" if self.wants_edits(state) or await self.wants_rerun(state) else "select"
+
+    def wants_edits(self, state: State) -> bool:
+        """The editor always has a first look."""
+        if self.exhausted() or not state["round"]:
+            return not self.exhausted()
         clean = self.recipe.stop_when_clean and any(map(is_clean, self.pool()))
         idle = self.recipe.skip_empty_scope and not state["edited"]
-        return (
-            "select"
-            if state["round"] >= self.recipe.rounds or clean or idle or self.exhausted()
-            else "propose"
-        )
+        return state["round"] < self.recipe.rounds and not clean and not idle
+
+    async def wants_rerun(self, state: State) -> bool:
+        if self.recipe.rerun_tokens is not None or self.exhausted():
+            return False
+        return await asyncio.to_thread(agreement.needs_second_opinion, self.run, state["round"], self.pool())
 
     async def select(self, state: State) -> State:
         pool = self.pool()

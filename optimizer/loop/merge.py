@@ -6,18 +6,18 @@ from harness_components.edit import SCOPES, Edit, apply, conflicts
 from harness_components.harness import Harness, HarnessError
 from harness_components.validate import problems
 from optimizer.errors import BudgetSpentError
+from optimizer.loop.agreement import goes_by_agreement
 from optimizer.loop.editors.choice import open_editor
 from optimizer.loop.propose import make_brief
-from optimizer.loop.records import Attempt, Comparison, Merge, label
+from optimizer.loop.records import Attempt, Merge, findings_of, kept_edits, label, standing_edits
 from optimizer.runs.run import Run
 
 
 async def merge(run: Run, round: int, lane: int, baseline: Attempt, probes: Sequence[Attempt]) -> Attempt:
-    """The rollout that stands for the merged harness: a new final run, or one that has it already."""
-    helped = [
-        f for probe in probes for f in run.folder.load(Comparison, probe.id).findings if f.verdict == "helped"
-    ]
-    name, harness = label("merge", round, lane), apply(run.manifest.harness, baseline.edits)
+    """The rollout that stands for the merged harness: a new final run, or one that had it already."""
+    helped = [f for probe in probes for f in findings_of(run.folder, probe) if f.verdict == "helped"]
+    standing = standing_edits(run.folder, baseline)
+    name, harness = label("merge", round, lane), apply(run.manifest.harness, standing)
 
     async def decide() -> Merge:
         edits = [finding.edit for finding in helped]
@@ -34,10 +34,19 @@ async def merge(run: Run, round: int, lane: int, baseline: Attempt, probes: Sequ
     edits = (await run.folder.once(Merge, name, decide)).edits
     if run.recipe.skip_repeated_final:
         merged = apply(harness, edits)
-        for earlier in (baseline, *probes):
-            if apply(run.manifest.harness, earlier.edits) == merged and run.folder.has_rollout(earlier.id):
-                return earlier
-    return Attempt(stage="final", round=round, lane=lane, kept=(*baseline.edits, *edits))
+        if merged == harness:
+            return baseline
+        for probe in probes:
+            if _stands_for(run, probe, merged):
+                return probe
+    return Attempt(stage="final", round=round, lane=lane, kept=(*standing, *edits))
+
+
+def _stands_for(run: Run, probe: Attempt, merged: Harness) -> bool:
+    """Edits that never came into play made no difference. Where reruns follow, only harm does."""
+    dropped = [finding for finding in findings_of(run.folder, probe) if finding.verdict != "helped"]
+    mattered = (f.verdict == "hurt" if goes_by_agreement(run) else f.came_into_play for f in dropped)
+    return apply(run.manifest.harness, kept_edits(run.folder, probe)) == merged and not any(mattered)
 
 
 def _compatible(run: Run, harness: Harness, edits: Sequence[Edit]) -> list[Edit]:

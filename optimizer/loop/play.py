@@ -19,6 +19,13 @@ def came_into_play(edit: Edit, trajectory: Trajectory) -> int | None:
     )
 
 
+def turned_back(edit: Edit, trajectory: Trajectory) -> int | None:
+    """The first step that one of its guards rewound."""
+    guards = {name_of(path) for path in edit.files if kind_of(path) == "guard"}
+    rewinds = ((s.number, a.guard) for s in trajectory.steps for a in s.guards if a.action == "rewind")
+    return next((number for number, guard in rewinds if guard in guards), None)
+
+
 def _used(path: str, step: Step) -> bool:
     kind, name = kind_of(path), name_of(path)
     if kind == "guard":

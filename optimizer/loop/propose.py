@@ -9,7 +9,7 @@ from optimizer.errors import BudgetSpentError
 from optimizer.loop.editors.choice import open_editor
 from optimizer.loop.editors.protocol import Brief
 from optimizer.loop.recall import offers
-from optimizer.loop.records import Attempt, Proposal, Recall, findings, label
+from optimizer.loop.records import Attempt, Proposal, Recall, findings, label, standing_edits
 from optimizer.loop.vetting import Vetter, gather_facts
 from optimizer.models.ledger import Booking
 from optimizer.runs.run import Run
@@ -23,7 +23,8 @@ async def propose(run: Run, round: int, lane: int, baseline: Attempt) -> list[At
     groups = [SCOPES] if recipe.one_editor_run or not recipe.scopes else [(scope,) for scope in SCOPES]
     proposals = await all_of([_proposal(run, round, lane, baseline, scopes) for scopes in groups])
     edits = _distinct([edit for proposal in proposals for edit in proposal.edits])
-    plan = Attempt(stage="probe", round=round, lane=lane, kept=baseline.edits, against=baseline.id)
+    kept = standing_edits(run.folder, baseline)
+    plan = Attempt(stage="probe", round=round, lane=lane, kept=kept, against=baseline.id)
     if run.gateway.budget.refused:
         return []
     if not recipe.probe:
@@ -53,11 +54,12 @@ def _distinct(edits: Sequence[Edit]) -> tuple[Edit, ...]:
 async def make_brief(
     run: Run, name: str, stage: str, round: int, baseline: Attempt, scopes: tuple[Scope, ...]
 ) -> Brief:
-    reference, harness = run.folder.rollout(baseline.id), apply(run.manifest.harness, baseline.edits)
+    standing = standing_edits(run.folder, baseline)
+    reference, harness = run.folder.rollout(baseline.id), apply(run.manifest.harness, standing)
     signals = [signal.kind for signal in reference.signals] if run.recipe.show_reference else []
     recall = await run.folder.once(Recall, f"{round}-{baseline.id}", lambda: offers(run, harness, signals))
     carried = run.folder.load(Recall, "warm-start").edits
-    removals = tuple(edit.undone() for edit in baseline.edits if edit in carried)
+    removals = tuple(edit.undone() for edit in standing if edit in carried)
     return Brief(
         booking=Booking(name, "editor", stage),
         round=round,

@@ -114,10 +114,18 @@ def findings(folder: RunFolder) -> list[Finding]:
     return sorted([*compared, *refused], key=lambda finding: finding.round)
 
 
+def findings_of(folder: RunFolder, attempt: Attempt) -> list[Finding]:
+    return [finding for finding in findings(folder) if finding.rollout == attempt.id]
+
+
 def kept_edits(folder: RunFolder, attempt: Attempt) -> tuple[Edit, ...]:
     """An attempt's edits, less the new ones that did not prove themselves in it."""
-    helped = [f.edit for f in findings(folder) if f.rollout == attempt.id and f.verdict == "helped"]
-    return (*attempt.kept, *helped)
+    return (*attempt.kept, *(f.edit for f in findings_of(folder, attempt) if f.verdict == "helped"))
+
+
+def standing_edits(folder: RunFolder, baseline: Attempt) -> tuple[Edit, ...]:
+    """What the next round builds on. A recipe with no probes builds on everything."""
+    return kept_edits(folder, baseline) if baseline.stage == "probe" else baseline.edits
 
 
 def has_proven_edit(folder: RunFolder, attempt: Attempt) -> bool:

@@ -5,16 +5,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from zipfile import BadZipFile, ZipFile
 
+from optimizer.loop.agreement import Group, grouped, is_confirmed
 from optimizer.loop.faults import disqualification, doubts
 from optimizer.loop.judge import judge
 from optimizer.loop.records import Attempt, Judgement, Selection, has_proven_edit
 from optimizer.runs.run import Run, is_small
-from optimizer.trajectory.contrast import contrast
 from optimizer.trajectory.signals import HARD
 from optimizer.trajectory.types import Rollout
-
-Group = list[Rollout]
-"""Rollouts that delivered the same content."""
 
 
 async def select(run: Run, pool: Sequence[Rollout]) -> Selection:
@@ -26,13 +23,14 @@ async def select(run: Run, pool: Sequence[Rollout]) -> Selection:
     if not qualified:
         reason = "Every rollout has a hard fault; this one has the least."
         return Selection(winner=min(pool, key=_damage).id, reason=reason, disqualified=disqualified)
-    groups = await asyncio.to_thread(_grouped, qualified)
+    groups = await asyncio.to_thread(grouped, qualified)
     best, *challengers = sorted(groups, key=lambda group: (group[0] is not pool[0], _weakness(group)))
     reason = "No other rollout was clearly better." if challengers else _unopposed(qualified, pool)
     judgements: list[Judgement] = []
     for challenger in challengers:
-        # A small judge that has contradicted itself once is going by position, and is not paid again.
-        useless = is_small(run.equipment.judge) and any(each.ignored for each in judgements)
+        # A small judge breaks ties only. Once it has contradicted itself, it is going by position.
+        tied = _weakness(challenger) == _weakness(best) and not any(map(is_confirmed, groups))
+        useless = is_small(run.equipment.judge) and (not tied or any(each.ignored for each in judgements))
         if not useless:
             judgements.append(await judge(run, best[0], challenger[0]))
         preferred = None if useless else judgements[-1].preferred
@@ -51,16 +49,6 @@ async def select(run: Run, pool: Sequence[Rollout]) -> Selection:
         best = reformatted or best[:1]
     winner = max(best, key=lambda rollout: (rollout.stage == "final", -doubts(rollout)))
     return Selection(winner=winner.id, reason=reason, disqualified=disqualified, judgements=tuple(judgements))
-
-
-def _grouped(rollouts: Sequence[Rollout]) -> list[Group]:
-    groups: list[Group] = []
-    for rollout in rollouts:
-        if same := next((group for group in groups if contrast(group[0], rollout).same_deliverables), None):
-            same.append(rollout)
-        else:
-            groups.append([rollout])
-    return groups
 
 
 def _has_proven_edit(run: Run, rollout: Rollout) -> bool:

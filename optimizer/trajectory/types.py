@@ -83,6 +83,7 @@ SignalKind = Literal[
     "endless_search",
     "untraced_figure",
     "invisible_change",
+    "wrong_form",
     "cut_off",
     "context_overflow",
 ]

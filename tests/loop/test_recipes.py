@@ -41,9 +41,9 @@ def test_lean_skips_an_empty_scope_and_a_final_run_that_a_probe_has_made(play):
     assert (ids(result), editor_runs(server)) == (["reference", "probe-behavior"], 1)
 
 
-def test_a_merge_that_differs_from_each_probe_gets_a_final_run(play):
+def test_dropping_an_edit_that_never_came_into_play_needs_no_final_run(play):
     result, _ = play(cast(acts_when_told, writes(ACT, edit("idle", {"scripts/idle.py": "pass"}))))
-    assert (ids(result), result.adopted) == (["reference", "probe-behavior", "final"], ("act",))
+    assert (ids(result), result.adopted) == (["reference", "probe-behavior"], ("act",))
 
 
 @pytest.mark.parametrize(("recipe", "verdict"), [("lean", "invalid"), ("paper", "no_effect")])

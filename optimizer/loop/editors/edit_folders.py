@@ -77,7 +77,7 @@ def write_edit(edit: Edit, folder: Path) -> None:
 
 
 def _toml(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def _checked(path: Path, shape: type[BaseModel]) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from optimizer.runs.run import Run, is_small
 from optimizer.templates import render
 from optimizer.trajectory.digest import digest
 
-_MOST_ADOPTED = 4
+_MOST_ADOPTED = 6
 _PATHS = {
     "skill": "skills/{}/SKILL.md",
     "script": "scripts/{}.py",
@@ -46,7 +46,7 @@ class StructuredEditor:
     async def propose(self, brief: Brief) -> Proposal:
         offered = self._offered(brief)
         # A small model's own components are mostly noise, so it tries the ready-made ones first.
-        may_write = not (self._small and offered and brief.round == 1)
+        may_write = not (self._small and offered)
         plan_type = _plan_type(list(offered), brief.scopes if may_write else (), describes=not self._small)
         try:
             answer = await self._ask(brief, "plan", plan_type, offered=offered.values(), may_write=may_write)
@@ -91,8 +91,11 @@ class StructuredEditor:
         if self._small and reference:
             # A small model picks almost blindly, so it is shown only what may bear on a fault.
             learned = [edit for edit in edits if faults and edit.origin == "case" and edit.added]
-            edits = [edit for edit in edits if faults.intersection(edit.signals) or edit in learned]
-        edits.sort(key=lambda edit: -len(faults.intersection(edit.signals)))
+            guards = [edit for edit in edits if edit.origin == "stock" and _is_guard(edit)]
+            fitting = [edit for edit in edits if faults.intersection(edit.signals)]
+            # A small agent follows no advice, whereas a guard acts whatever it does.
+            edits = [*(guards if guards and is_small(self._run.equipment.model) else fitting), *learned]
+        edits.sort(key=lambda edit: (-len(faults.intersection(edit.signals)), -len(edit.signals)))
         return {edit.name: edit for edit in edits}
 
     async def _write(self, brief: Brief, scope: Scope, beside: Sequence[Edit]) -> Edit | Finding:
@@ -137,6 +140,10 @@ class StructuredEditor:
             objection=objection,
             temperature=0 if name == "plan" else None,
         )
+
+
+def _is_guard(edit: Edit) -> bool:
+    return all(kind_of(path) == "guard" for path in edit.files)
 
 
 def _some_of(names: Sequence[str], most: int) -> Any:

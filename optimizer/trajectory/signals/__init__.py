@@ -17,6 +17,7 @@ _READERS = (
     deliverables.unusable,
     placeholders.placeholders,
     deliverables.invisible_changes,
+    deliverables.wrong_forms,
     conduct.narrated_calls,
     conduct.unrecovered_errors,
     conduct.endless_searches,

@@ -5,8 +5,10 @@ import json
 import re
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import PurePosixPath
 
 from office_tasks.documents import has_revisions
+from office_tasks.documents.form import misfit, stated_columns
 from optimizer.trajectory import calls
 from optimizer.trajectory.files import MAX_CHARS
 from optimizer.trajectory.names import is_document, is_named_in, suffix
@@ -33,6 +35,8 @@ _STYLING = re.compile(
     r"|image|logo|convert|compress|metadata|rotat|watermark|page|heading|brand|polish|readab"
 )
 _CLEANING = re.compile(r"(?i)line end|newline|CRLF|encoding|UTF|\bBOM\b|white ?space|blank lines")
+_IN_PLACE = re.compile(r"(?i)\bin[ -]place\b|\bsame (?:file|name)\b|\boverwrit")
+_LOOSE_JSON = re.compile(r"(?i)\b(?:per|a|each) line\b|\b(?:nd)?json ?l|[tj]sconfig|\.vscode|devcontainer")
 _TRACKING = re.compile(r"(?i)\btrack(?:ed|ing)?[ -](?:\w+ )?(?:changes|revisions)")
 _REDLINE = re.compile(r"(?i)\bred-?line")
 # What the readers add to a file's own words: headings of sheets and pages, cell addresses, notes of absence.
@@ -47,7 +51,9 @@ Fault = tuple[SignalKind, str]
 def missing(run: Run) -> Iterator[Signal]:
     details = []
     for name in run.requested:
-        if not any(run.delivers(path, name) for path in run.made) and not _may_exist(run, name):
+        if not any(
+            run.delivers(path, name) or _stands_in(run, path, name) for path in run.made
+        ) and not _may_exist(run, name):
             state = "was left unchanged" if name in run.input_names else "was never written"
             details.append(f"the task asks for {name}, which {state}")
     if run.files and not run.requested and not _changed_anything(run):
@@ -93,6 +99,22 @@ def invisible_changes(run: Run) -> Iterator[Signal]:
         yield Signal(kind="invisible_change", step=run.step_of(path), detail=detail)
 
 
+def wrong_forms(run: Run) -> Iterator[Signal]:
+    columns = stated_columns(run.task, run.input_names, run.requested)
+    for path in run.results if run.requested else ():
+        text = run.text(path)
+        if text and len(text) < MAX_CHARS // 2 and (fault := misfit(path, text, columns)):
+            yield Signal(kind="wrong_form", step=run.step_of(path), detail=f"{path} {fault}")
+
+
+def _stands_in(run: Run, path: str, name: str) -> bool:
+    """Asked to change a file, an agent may rightly save a revised copy, or mend the module behind it."""
+    if name not in run.input_names or suffix(path) != suffix(name) or _IN_PLACE.search(run.task):
+        return False
+    is_source = not is_document(path) and suffix(path) != ".json"
+    return path in run.input_names if is_source else PurePosixPath(name).stem in path
+
+
 def _may_exist(run: Run, name: str) -> bool:
     """Without files, a script may have written the file in a way that its text does not show."""
     if run.files:
@@ -121,7 +143,7 @@ def _unreadable(run: Run, path: str) -> Fault | None:
     # Tools' settings files allow comments, so only a requested file that was sound or new is held to JSON.
     if suffix(path) == ".json" and run.requested and run.files and text and len(text) < MAX_CHARS // 2:
         problem = _json_problem(text)
-        if problem and not _json_problem(run.inputs.text(path) or "{}"):
+        if problem and not _LOOSE_JSON.search(run.task) and not _json_problem(run.inputs.text(path) or "{}"):
             return "unreadable_deliverable", f"is not valid JSON: {problem}"
     return None
 

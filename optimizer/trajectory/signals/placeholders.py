@@ -21,6 +21,8 @@ _BLANK = re.compile(
     r"|(?-i:\A\W{0,9}(?:TODO|TBD)\W*\Z|\$X{2,}(?:[,.]X+)*\b|\$X[,.]X+\b)",
     re.IGNORECASE,
 )
+_SIGNATURE = re.compile(r"(?im)^\W{0,2}\[your [\w ]{1,30}\]\W{0,2}$(?=[\s\S]{0,200}\Z)")
+_FINISHED_LETTER = 400
 _STUB = re.compile(r"(?:#|//)\s*(?:your code (?:goes )?here|\.\.\. ?rest of (?:the )?code)", re.IGNORECASE)
 _CODE_SPAN = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
 _WANTS_BLANKS = re.compile(
@@ -31,6 +33,11 @@ _WANTS_BLANKS = re.compile(
 )
 
 
+def _unsigned(text: str) -> str:
+    """Only the sender can sign a finished letter, and a made-up name would be worse than a blank."""
+    return _SIGNATURE.sub("", text) if len(text) >= _FINISHED_LETTER else text
+
+
 def placeholders(run: Run) -> Iterator[Signal]:
     if _WANTS_BLANKS.search(run.task):
         return
@@ -39,13 +46,16 @@ def placeholders(run: Run) -> Iterator[Signal]:
         # A reply that had nothing to draw on cannot know the user's name.
         if "template" in path.lower() or (path == ANSWER and not run.inputs.names):
             continue
-        blanks = _BLANK.findall(_CODE_SPAN.sub("", text)) if is_document(path) else _STUB.findall(text)
+        blanks = (
+            _BLANK.findall(_CODE_SPAN.sub("", _unsigned(text))) if is_document(path) else _STUB.findall(text)
+        )
         if not blanks:
             continue
         given = [run.task, run.inputs.text(path) or "", *run.input_texts()]
         if not run.files:
             given += [act.call.output for act in run.acts[: run.last_write(path)]]
-        own = {blank for blank in set(blanks[:200]) if not any(blank.strip() in source for source in given)}
+        given = [source.casefold() for source in given]
+        own = {b for b in set(blanks[:200]) if not any(b.strip().casefold() in source for source in given)}
         left = [blank.strip() for blank in blanks if blank in own]
         if left and len(left) >= len(text) // CHARS_PER_BLANK:
             detail = f"{path} still holds {listed(list(dict.fromkeys(left)))}"

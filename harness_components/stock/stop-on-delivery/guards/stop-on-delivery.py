@@ -4,6 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from documents import DocumentError, read_text
+from documents.form import misfit, stated_columns
+
+LARGEST_CHECKED = 500_000
 
 
 def after_tool(event: dict[str, Any]) -> dict[str, str] | None:
@@ -12,9 +15,17 @@ def after_tool(event: dict[str, Any]) -> dict[str, str] | None:
     if event["failed"] or not event["wrote"] or not delivered or None in delivered:
         return None
     for path in filter(None, delivered):
-        if fault := fault_of(path, event["inputs"]):
+        if fault := fault_of(path, event["inputs"]) or form_fault(path, event):
             return {"action": "rewind", "text": f"{path} {fault}."}
     return {"action": "finish", "text": "Every requested file is written."}
+
+
+def form_fault(path: Path, event: dict[str, Any]) -> str | None:
+    """A file in the wrong form is still better than none, so the last step's stands."""
+    if not event["steps_left"] or path.stat().st_size > LARGEST_CHECKED:
+        return None
+    columns = stated_columns(event["task"], event["inputs"], event["requested"])
+    return misfit(path.name, read_text(path), columns)
 
 
 def fault_of(path: Path, inputs: list[str]) -> str | None:

@@ -1,0 +1,50 @@
+"""Where the judge is too small to tell right from wrong, rollouts vouch for each other."""
+
+from collections.abc import Sequence
+
+from optimizer.loop.faults import is_clean
+from optimizer.loop.records import Attempt, findings_of, kept_edits
+from optimizer.runs.run import Run, is_small
+from optimizer.trajectory.contrast import contrast
+from optimizer.trajectory.types import Rollout
+
+Group = list[Rollout]
+"""Rollouts that delivered the same content."""
+
+
+def grouped(rollouts: Sequence[Rollout]) -> list[Group]:
+    groups: list[Group] = []
+    for rollout in rollouts:
+        if same := next((group for group in groups if contrast(group[0], rollout).same_deliverables), None):
+            same.append(rollout)
+        else:
+            groups.append([rollout])
+    return groups
+
+
+def is_confirmed(group: Group) -> bool:
+    return sum(map(is_clean, group)) > 1
+
+
+def goes_by_agreement(run: Run) -> bool:
+    recipe = run.recipe
+    return bool(recipe.confirm_rounds) and recipe.select and recipe.probe and is_small(run.equipment.judge)
+
+
+def needs_second_opinion(run: Run, round: int, pool: Sequence[Rollout]) -> bool:
+    if round >= run.recipe.confirm_rounds or not goes_by_agreement(run):
+        return False
+    return not any(map(is_confirmed, grouped([rollout for rollout in pool if is_clean(rollout)])))
+
+
+def rerun(run: Run, round: int, baseline: Attempt) -> Attempt:
+    """The baseline again, with the stock edits that were last on trial and did no harm."""
+    kept = kept_edits(run.folder, baseline)
+    probes = [each for each in run.folder.all(Attempt) if each.lane == baseline.lane and each.round < round]
+    probes = sorted((each for each in probes if each.stage == "probe"), key=lambda each: each.order)
+    for probe in reversed(probes):
+        harmless = [f.edit for f in findings_of(run.folder, probe) if f.verdict != "hurt"]
+        # A guard that had no cause to act last time may be what saves this rollout.
+        if new := tuple(e for e in harmless if e.origin == "stock" and e.name not in {k.name for k in kept}):
+            return probe.model_copy(update={"round": round, "kept": kept, "new": new})
+    return Attempt(stage="final", round=round, lane=baseline.lane, kept=kept)
