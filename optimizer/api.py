@@ -4,7 +4,7 @@ import asyncio
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,12 +19,14 @@ from optimizer.loop.editors.protocol import WaitingForEditor
 from optimizer.loop.vetting import try_guards
 from optimizer.models.budget import Budget
 from optimizer.models.connect import Models
+from optimizer.models.ledger import Ledger
 from optimizer.models.model import well_formed
+from optimizer.runs.disk import disk_errors
 from optimizer.runs.events import Progress
-from optimizer.runs.folder import Manifest, RunFolder, default_out, new_id, read_json, require_unused
+from optimizer.runs.folder import Manifest, RunFolder, default_out, locked, new_id, read_json, require_unused
 from optimizer.runs.outcome import conclude
 from optimizer.runs.result import Result, RunFailedError
-from optimizer.runs.run import Equipment, open_run
+from optimizer.runs.run import Equipment, Run
 from optimizer.sandbox.workspace import copy_inputs
 from optimizer.settings import Settings, load_settings
 from optimizer.streams.batch import Batch
@@ -77,11 +79,12 @@ async def _start(
     settings, folder = load_settings(**options), RunFolder(Path(out or default_out()))
     require_unused(folder.path)
     tasks = expand(given, has_inputs=bool(inputs))
-    _require_unmounted(settings, folder, tasks)
     async with Models() as models:
         if len(tasks) > 1:
             from optimizer.streams.stream import create_stream, finish_stream
 
+            # `create` would find this only when a task's turn came.
+            _require_unmounted(settings, folder, tasks)
             await create_stream(command, tasks, settings, folder.path, models)
             return await finish_stream(folder.path, models, progress)
         with _as_task(tasks[0], [inputs] if isinstance(inputs, str | Path) else inputs) as (name, loaded):
@@ -123,7 +126,7 @@ async def create(
     harness: Harness | None = None,
 ) -> None:
     """Check the call and lay out its folder, for `finish` to work in. `harness` overrides the setting."""
-    _require_unmounted(settings, folder, [name])  # A study comes straight here.
+    _require_unmounted(settings, folder, [name])
     harness = await starting_harness(command, task, settings, models, harness)
     recorded = None
     if settings.reference:
@@ -139,7 +142,8 @@ async def create(
         harness=harness,
         recorded=recorded,
     )
-    await asyncio.to_thread(folder.create, manifest)
+    with disk_errors(folder):
+        await asyncio.to_thread(folder.create, manifest)
 
 
 async def finish(
@@ -154,11 +158,17 @@ async def finish(
     earlier = read_json(folder.result, Result) if folder.result.exists() else None
     if earlier and earlier.status not in ("failed", "waiting_for_editor"):
         return earlier.moved_to(folder.path)
-    equipment = await Equipment.gather(manifest.settings, models, editing=manifest.command == "optimize")
-    async with open_run(folder, equipment, progress, shared_rollouts, budget) as opened:
-        record_setup(opened)
-        try:
-            if manifest.command == "run":
+    with disk_errors(folder), locked(folder.path), closing(Ledger(folder.ledger)) as ledger:
+        ledger.mark_lost()
+        equipment = await Equipment.gather(manifest.settings, models, editing=manifest.command == "optimize")
+        return await _to_end(Run(folder, manifest, equipment, ledger, progress, shared_rollouts, budget))
+
+
+async def _to_end(opened: Run) -> Result:
+    record_setup(opened)
+    try:
+        with disk_errors(opened.folder):
+            if opened.manifest.command == "run":
                 from optimizer.loop.attempts import run_once
 
                 await run_once(opened)
@@ -166,11 +176,11 @@ async def finish(
                 from optimizer.loop.graph import run_graph
 
                 await run_graph(opened)
-        except WaitingForEditor as waiting:
-            return conclude(opened, waiting=str(waiting))
-        except (HarnessoptError, OSError) as error:
-            raise RunFailedError(conclude(opened, error=str(error))) from error
-        return conclude(opened)
+    except WaitingForEditor as waiting:
+        return conclude(opened, waiting=str(waiting))
+    except (HarnessoptError, OSError) as error:
+        raise RunFailedError(conclude(opened, error=str(error))) from error
+    return conclude(opened)
 
 
 @contextmanager

@@ -21,7 +21,9 @@ from optimizer.trajectory.types import Rollout, Trajectory
 
 Record = TypeVar("Record", bound=BaseModel)
 MARKER = ".harnessopt-run"
-"""Marks a folder as ours, and is locked by the process that works in it."""
+"""Marks a folder as ours."""
+_LOCK = f"{MARKER}.lock"
+_UNFINISHED_MANIFEST = "run.json.part"
 
 
 class Manifest(BaseModel, frozen=True):
@@ -52,15 +54,22 @@ def require_unused(path: Path) -> None:
         raise UsageError(
             f"{path} holds an earlier run. Finish it with `harnessopt resume`, or name another --out."
         )
-    if path.exists() and not (path / MARKER).is_file() and (path.is_file() or any(path.iterdir())):
+    if path.is_file() or (path.exists() and not all(map(_is_leftover, path.iterdir()))):
         raise UsageError(f"{path} is not empty. Name a new or empty folder as --out.")
+
+
+def _is_leftover(entry: Path) -> bool:
+    """Whether a start that was cut short left this. The marker alone proves nothing: `rm DIR/*` spares it."""
+    if entry.name == "task":
+        return entry.with_name(MARKER).exists() and entry.with_name(_UNFINISHED_MANIFEST).exists()
+    return entry.name in (MARKER, _LOCK) or entry.name.endswith(".json.part")
 
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Mark a folder as ours, and keep other processes out of it."""
     path.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(path / f"{MARKER}.lock", timeout=0)
+    lock = FileLock(path / _LOCK, timeout=0)
     try:
         lock.acquire()
     except Timeout:
@@ -110,6 +119,7 @@ class RunFolder:
                 shutil.rmtree(earlier_run.parent, ignore_errors=True)
             with locked(self.path):
                 require_unused(self.path)
+                (self.path / _UNFINISHED_MANIFEST).touch()
                 shutil.rmtree(self.path / "task", ignore_errors=True)
                 (self.path / "task").mkdir()
                 for name, place in places.items():

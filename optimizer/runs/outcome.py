@@ -10,7 +10,7 @@ from optimizer.loop.faults import disqualification
 from optimizer.loop.records import Archive, Attempt, Proposal, Recall, Selection, findings, status_of
 from optimizer.report import try_report
 from optimizer.runs.events import RESULT
-from optimizer.runs.folder import write_json
+from optimizer.runs.folder import RunFolder, new_id, write_json
 from optimizer.runs.result import Result, RolloutSummary, Status
 from optimizer.runs.run import Run
 from optimizer.sandbox.patch import make_patch
@@ -37,6 +37,7 @@ def conclude(run: Run, *, error: str | None = None, waiting: str | None = None) 
     usable_first = sorted(attempts, key=lambda attempt: bool(disqualification(folder.rollout(attempt.id))))
     chosen = next((a for a in usable_first if not selection or a.id == selection.winner), None)
     winner = folder.rollout(chosen.id) if chosen else None
+    set_aside = _set_aside_changes(folder)
     deliverables = _deliver(run, winner)
     status = "failed" if error else "waiting_for_editor" if waiting else _status(run, chosen)
     adopted = archive.adopted if archive else chosen.kept if chosen else ()
@@ -67,7 +68,7 @@ def conclude(run: Run, *, error: str | None = None, waiting: str | None = None) 
         usd=usd,
         budget_spent=run.gateway.budget.refused,
         editor_failed=bool(failures),
-        warnings=_warnings(run),
+        warnings=_warnings(run) + _overflow(run, winner) + set_aside,
         error=error,
         disclosure=disclosure_card(folder),
     )
@@ -90,6 +91,12 @@ def _warnings(run: Run) -> tuple[str, ...]:
     return tuple(dict.fromkeys(recorded + assumed))
 
 
+def _overflow(run: Run, winner: Rollout | None) -> tuple[str, ...]:
+    """Only the provider's own words tell a small context from a small quota."""
+    calls = run.ledger.rows(winner.id) if winner and winner.trajectory.stop == "overflow" else []
+    return tuple(call["error"] for call in calls[-1:] if call["error"])
+
+
 def _status(run: Run, winner: Attempt | None) -> Status:
     status = status_of(run.folder, winner) if winner else "no_deliverable"
     return "completed" if run.manifest.command == "run" and status == "kept_reference" else status
@@ -103,6 +110,20 @@ def _deliver(run: Run, winner: Rollout | None) -> tuple[Path, ...]:
     if is_repository(run.task.inputs):
         (run.folder.path / "changes.patch").write_bytes(make_patch(run.task.inputs, winner.files))
     return tuple(target / name for name in winner.deliverables)
+
+
+def _set_aside_changes(folder: RunFolder) -> tuple[str, ...]:
+    """What a failed or waiting run handed over is to be replaced, but the user may have worked on it."""
+    if not folder.result.exists():
+        return ()
+    handed_over, warnings = folder.result.stat().st_mtime_ns, []
+    for place in (folder.path / "deliverables", folder.path / "harness"):
+        if any(file.is_file() and file.stat().st_ctime_ns > handed_over for file in place.rglob("*")):
+            aside = place.rename(place.with_name(f"{place.name}-{new_id()}"))
+            warnings.append(
+                f"{place.name}/ was changed after the run had stopped, and is kept as {aside.name}/."
+            )
+    return tuple(warnings)
 
 
 def _replace(folder: Path) -> Path:

@@ -1,8 +1,6 @@
 """A run that is open: its task, models, gateway and sandbox."""
 
 import hashlib
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -20,7 +18,7 @@ from optimizer.models.ledger import Booking, Ledger
 from optimizer.models.model import Model, Usage
 from optimizer.recipes import Recipe
 from optimizer.runs.events import Event, Progress
-from optimizer.runs.folder import Manifest, RunFolder, locked
+from optimizer.runs.folder import Manifest, RunFolder
 from optimizer.sandbox import Sandbox, open_sandbox
 from optimizer.settings import Settings
 from optimizer.web import open_web
@@ -107,16 +105,3 @@ class Run:
 def is_small(model: Model) -> bool:
     """Whether a model has room only for short prompts and few steps."""
     return model.context_window <= _SMALL_CONTEXT
-
-
-@asynccontextmanager
-async def open_run(
-    folder: RunFolder,
-    equipment: Equipment,
-    progress: Progress | None,
-    shared_rollouts: Path | None = None,
-    budget: Budget | None = None,
-) -> AsyncIterator[Run]:
-    with locked(folder.path), closing(Ledger(folder.ledger)) as ledger:
-        ledger.mark_lost()
-        yield Run(folder, folder.manifest(), equipment, ledger, progress, shared_rollouts, budget)

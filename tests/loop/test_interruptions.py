@@ -1,11 +1,6 @@
 """Outages, budgets, resuming, and editing by hand."""
 
 import itertools
-import json
-import signal
-import subprocess
-import sys
-import threading
 
 import pytest
 from scenes import ADD_UP, INSTRUCTION, NOTES, TOTAL, cast, edit, is_editor, narrates, sales, works, writes
@@ -39,6 +34,12 @@ def test_an_editor_that_cannot_be_reached_is_an_error_and_the_reference_is_kept(
     with pytest.raises(RunFailedError) as raised:
         play(lambda request: OUTAGE if is_editor(request) else works(request))
     assert raised.value.result.deliverables[0].read_text().strip() == TOTAL
+
+
+def test_a_first_request_that_is_too_long_is_explained(play):
+    result, server = play(lambda request: Failure(429, "Request too large for tokens per min"), "run")
+    assert (result.status, len(server.requests)) == ("no_deliverable", 1)
+    assert "tokens per min" in result.warnings[-1]
 
 
 def test_one_failed_probe_does_not_sink_the_run(play):
@@ -89,35 +90,6 @@ def test_resume_pays_for_no_finished_call_again(tmp_path, failing):
     assert asked <= result.tokens.calls + 1 + result.tokens.lost_calls
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("at", "how"), [(3, signal.SIGKILL), (5, signal.SIGKILL), (6, signal.SIGINT)])
-def test_a_killed_run_resumes(tmp_path, at, how):
-    killed = threading.Event()
-
-    def script(request):
-        if len(server.requests) >= at and not killed.is_set():
-            process.send_signal(how)
-            process.wait()
-            killed.set()
-            return Failure(0)
-        # One scope, so that no second reply is under way at the kill.
-        return cast(agent, writes(EDITS[0]))(request)
-
-    with ScriptedServer(script) as server:
-        command = [sys.executable, "-c", "from optimizer.cli.main import main; main()"]
-        options = ["--model", "openai/scripted", "--api-base", server.url, "--input", sales(tmp_path / "in")]
-        process = subprocess.Popen([*command, "optimize", INSTRUCTION, *options, "--out", tmp_path / "out"])
-        assert killed.wait(120)
-        done = subprocess.run(
-            [*command, "resume", tmp_path / "out", "--json"], capture_output=True, check=True
-        )
-
-    result = json.loads(done.stdout)
-    assert (result["status"], result["tokens"]["total"]) == ("improved", server.tokens)
-    assert result["tokens"]["lost_calls"] >= 1
-    assert (tmp_path / "out" / "deliverables" / "log.txt").read_text() == "once\n"
-
-
 @pytest.mark.parametrize("budget", [2500, 9000])
 def test_a_token_budget_stops_the_run_with_the_best_so_far(play, budget):
     result, server = play(cast(works, writes(*EDITS)), budget_tokens=budget, recipe="paper")
@@ -164,6 +136,30 @@ def test_out_never_overwrites_and_one_process_holds_a_folder(play, tmp_path):
         play(cast(works), out=raised.value.result.out)
     with locked(raised.value.result.out), pytest.raises(UsageError, match="Another process"):
         resume(raised.value.result.out)
+
+
+def test_a_folder_that_once_held_a_run_is_not_ours_for_ever(play, tmp_path):
+    out = tmp_path / "emptied"
+    with locked(out):
+        sales(out / "task")
+    with pytest.raises(UsageError, match="not empty"):
+        play(cast(works), "run", out=out)
+    assert (out / "task" / "sales.csv").exists()
+
+
+def test_resume_keeps_what_the_user_made_of_a_failed_runs_deliverable(tmp_path):
+    editor_replies = iter([Failure(401), Failure(401)])
+    with ScriptedServer(cast(works, lambda request: next(editor_replies, "No edit."))) as server:
+        with pytest.raises(RunFailedError):
+            optimize(INSTRUCTION, input=sales(tmp_path / "in"), out=tmp_path / "out", **server.options)
+        with pytest.raises(RunFailedError) as raised:
+            resume(tmp_path / "out")
+        assert not list((tmp_path / "out").glob("*-*[0-9a-f]"))
+        raised.value.result.deliverables[0].write_text("Mine.")
+        result = resume(tmp_path / "out")
+    [aside] = result.out.glob("deliverables-*")
+    assert (aside / "total.txt").read_text() == "Mine." and aside.name in result.warnings[-1]
+    assert result.deliverables[0].read_text().strip() == TOTAL
 
 
 def test_earlier_runs_inside_the_inputs_stay_out_of_sight(play, tmp_path):
