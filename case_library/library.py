@@ -1,6 +1,7 @@
 """The library of cases: archive, recall, track records, warm starts and upkeep."""
 
 import builtins
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -20,7 +21,8 @@ class Library:
 
     def __init__(self, path: Path | None = None, read_only: bool = False) -> None:
         path = path or database.default_path()
-        self.path = path / database.FILE_NAME if path.is_dir() else path
+        # Path.is_dir raises in a folder that may not be read; the first call will explain that.
+        self.path = path / database.FILE_NAME if os.path.isdir(path) else path  # noqa: PTH112
         self.read_only = read_only
 
     def archive(self, case: Case) -> bool:
@@ -110,9 +112,8 @@ class Library:
 
     def export(self, path: Path, cases: builtins.list[Case] | None = None) -> int:
         """Write these cases, or all, as versioned JSON, and return how many."""
-        from case_library import (
-            exchange,
-        )  # late, like import_: its checks load YAML, which a search can spare
+        # Late, as in import_: its checks load YAML, which a search can spare.
+        from case_library import exchange
 
         cases = self.list()[::-1] if cases is None else cases
         exchange.write(cases, path)

@@ -34,7 +34,9 @@ def insert(db: Connection, case: Case) -> bool:
         [case.id, text, json.dumps(body, ensure_ascii=False)],
     ).lastrowid
     db.execute("INSERT INTO case_index (rowid, terms) VALUES (?, ?)", [number, text])
-    db.executemany("INSERT INTO terms VALUES (?, 1) ON CONFLICT DO UPDATE SET cases = cases + 1", zip(words))
+    db.executemany(
+        "INSERT INTO terms VALUES (?, 1) ON CONFLICT (term) DO UPDATE SET cases = cases + 1", zip(words)
+    )
     families = {component.id: _store(db, component) for component in case.components}
     db.executemany("INSERT INTO holdings VALUES (?, ?)", [(number, held) for held in families])
     # One trial a family: a case that tries a component twice is still one piece of evidence.

@@ -19,7 +19,8 @@ def tally(db: Connection, family: int | None, model: str | None, *, own: bool = 
 
 def keeps_failing(db: Connection, family: int | None, model: str | None) -> bool:
     here = tally(db, family, model, own=True)
-    if here.hurt >= max(2, here.helped + 1) or here.tried >= 4 * (here.helped + 1) + here.helped:
+    in_vain = here.tried - here.helped
+    if here.hurt >= max(2, here.helped + 1) or in_vain >= 4 * (here.helped + 1):
         return True
     if here.helped:
         return False
