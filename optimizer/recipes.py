@@ -8,7 +8,7 @@ from harness_components.harness import Kind
 class Recipe(BaseModel, frozen=True, extra="forbid"):
     """The defaults are the lean recipe."""
 
-    rounds: int = Field(default=3, ge=1, le=100)
+    rounds: int = Field(default=2, ge=1, le=100)
     width: int = Field(default=1, ge=1, le=32)
 
     # Savings

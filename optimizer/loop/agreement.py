@@ -4,12 +4,16 @@ from collections.abc import Sequence
 
 from optimizer.loop.faults import is_clean
 from optimizer.loop.records import Attempt, findings_of, kept_edits
-from optimizer.runs.run import Run, is_small
+from optimizer.models.model import is_small
+from optimizer.runs.run import Run
 from optimizer.trajectory.contrast import contrast
 from optimizer.trajectory.types import Rollout
 
 Group = list[Rollout]
 """Rollouts that delivered the same content."""
+
+_MOST_WASTED = 2
+"""Faulty rollouts use all their steps, so they are the dear ones."""
 
 
 def grouped(rollouts: Sequence[Rollout]) -> list[Group]:
@@ -34,7 +38,9 @@ def goes_by_agreement(run: Run) -> bool:
 def needs_second_opinion(run: Run, round: int, pool: Sequence[Rollout]) -> bool:
     if round >= run.recipe.confirm_rounds or not goes_by_agreement(run):
         return False
-    return not any(map(is_confirmed, grouped([rollout for rollout in pool if is_clean(rollout)])))
+    clean = [rollout for rollout in pool if is_clean(rollout)]
+    wasted = sum(rollout.stage != "reference" and not is_clean(rollout) for rollout in pool)
+    return bool(clean) and wasted < _MOST_WASTED and not any(map(is_confirmed, grouped(clean)))
 
 
 def rerun(run: Run, round: int, baseline: Attempt) -> Attempt:

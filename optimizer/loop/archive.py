@@ -27,9 +27,10 @@ from optimizer.loop.records import (
 )
 from optimizer.loop.vetting import gather_facts
 from optimizer.models.ledger import Booking
+from optimizer.models.model import is_small
 from optimizer.models.structured import BadAnswerError, ask
 from optimizer.privacy import method_only
-from optimizer.runs.run import Run, is_small
+from optimizer.runs.run import Run
 from optimizer.sandbox.workspace import snapshot
 from optimizer.templates import render
 from optimizer.trajectory.text import listed

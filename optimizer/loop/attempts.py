@@ -6,8 +6,9 @@ from optimizer.loop.recall import warm_start
 from optimizer.loop.records import REFERENCE, Attempt, Recall
 from optimizer.models.failures import AccessError, PassingError
 from optimizer.models.ledger import Booking
+from optimizer.models.model import is_small
 from optimizer.runs.rollouts import roll_out
-from optimizer.runs.run import Run, is_small
+from optimizer.runs.run import Run
 from optimizer.trajectory.types import Rollout
 
 

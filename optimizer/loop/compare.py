@@ -15,11 +15,13 @@ from optimizer.loop.faults import disqualification, is_clean
 from optimizer.loop.play import came_into_play, turned_back
 from optimizer.loop.records import Attempt, Comparison, Finding
 from optimizer.models.ledger import Booking
+from optimizer.models.model import is_small
 from optimizer.models.structured import BadAnswerError, ask
-from optimizer.runs.run import Run, is_small
+from optimizer.runs.run import Run
 from optimizer.templates import render
 from optimizer.trajectory.contrast import Contrast, contrast
 from optimizer.trajectory.digest import describe, digest
+from optimizer.trajectory.signals import HARD
 from optimizer.trajectory.types import Rollout
 
 
@@ -116,7 +118,7 @@ def _by_signals(edit: Edit, pair: _Pair) -> _Ruling | None:
         )
     gone = [signal for signal in pair.contrast.gone if signal.kind in edit.signals]
     kept = [signal for signal in (*pair.contrast.kept, *pair.contrast.new) if signal.kind in edit.signals]
-    if gone:
+    if gone and not any(signal.kind in HARD for signal in kept):
         faults = "; ".join(f"{signal.kind.replace('_', ' ')} at step {signal.step}" for signal in gone[:3])
         return _Ruling(
             "helped", f"It came into play at step {step}. Gone from the reference: {faults}.", step

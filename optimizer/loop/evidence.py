@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from office_tasks.documents import DocumentError, preview, read_text
-from optimizer.models.model import Model
-from optimizer.runs.run import Run, is_small
+from optimizer.models.model import Model, is_small
+from optimizer.runs.run import Run
 from optimizer.sandbox.workspace import snapshot
 from optimizer.trajectory.text import listed
 from optimizer.trajectory.types import Rollout

@@ -8,8 +8,9 @@ from optimizer.errors import BudgetSpentError
 from optimizer.loop import evidence
 from optimizer.loop.records import Judgement
 from optimizer.models.ledger import Booking
+from optimizer.models.model import is_small
 from optimizer.models.structured import Answer, BadAnswerError, ask
-from optimizer.runs.run import Run, is_small
+from optimizer.runs.run import Run
 from optimizer.templates import render
 from optimizer.trajectory.types import Rollout
 

@@ -8,8 +8,9 @@ from zipfile import BadZipFile, ZipFile
 from optimizer.loop.agreement import Group, grouped, is_confirmed
 from optimizer.loop.faults import disqualification, doubts
 from optimizer.loop.judge import judge
-from optimizer.loop.records import Attempt, Judgement, Selection, has_proven_edit
-from optimizer.runs.run import Run, is_small
+from optimizer.loop.records import Attempt, Judgement, Selection, has_proven_edit, kept_edits
+from optimizer.models.model import is_small
+from optimizer.runs.run import Run
 from optimizer.trajectory.signals import HARD
 from optimizer.trajectory.types import Rollout
 
@@ -47,8 +48,12 @@ async def select(run: Run, pool: Sequence[Rollout]) -> Selection:
         if reformatted:
             reason = "It has the reference's text, in formatting that a helpful edit changed."
         best = reformatted or best[:1]
-    winner = max(best, key=lambda rollout: (rollout.stage == "final", -doubts(rollout)))
+    winner = max(best, key=lambda each: (each.stage == "final", -doubts(each), _proven(run, each)))
     return Selection(winner=winner.id, reason=reason, disqualified=disqualified, judgements=tuple(judgements))
+
+
+def _proven(run: Run, rollout: Rollout) -> int:
+    return len(kept_edits(run.folder, run.folder.load(Attempt, rollout.id)))
 
 
 def _has_proven_edit(run: Run, rollout: Rollout) -> bool:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, SecretStr
 
 Message = dict[str, Any]
 """A chat message in litellm's wire format, kept whole so that thinking blocks and signatures survive."""
+_SMALL_CONTEXT = 16_384
 
 
 class ModelSettings(BaseModel, frozen=True, extra="forbid"):
@@ -90,3 +91,8 @@ def estimate_tokens(text: str) -> int:
     """A slightly high guess. Digits and non-Latin letters cost far more than English does."""
     digits = sum(text.count(digit) for digit in "0123456789")
     return int(len(text.encode(errors="replace")) / 3.5 + digits * 0.8) + 1
+
+
+def is_small(model: Model) -> bool:
+    """Whether a model has room only for short prompts and few steps."""
+    return model.context_window <= _SMALL_CONTEXT

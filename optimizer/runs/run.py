@@ -15,15 +15,13 @@ from optimizer.models.budget import Budget
 from optimizer.models.connect import Models
 from optimizer.models.gateway import Gateway
 from optimizer.models.ledger import Booking, Ledger
-from optimizer.models.model import Model, Usage
+from optimizer.models.model import Model, Usage, is_small
 from optimizer.recipes import Recipe
 from optimizer.runs.events import Event, Progress
 from optimizer.runs.folder import Manifest, RunFolder
 from optimizer.sandbox import Sandbox, open_sandbox
 from optimizer.settings import Settings
 from optimizer.web import open_web
-
-_SMALL_CONTEXT = 16_384
 
 
 @dataclass(frozen=True)
@@ -100,8 +98,3 @@ class Run:
     def _on_reply(self, booking: Booking) -> None:
         subject, _, rest = booking.key.partition("/")
         self.tell(subject, "working", f"step {rest.partition('/')[0]}" if booking.role == "agent" else "")
-
-
-def is_small(model: Model) -> bool:
-    """Whether a model has room only for short prompts and few steps."""
-    return model.context_window <= _SMALL_CONTEXT

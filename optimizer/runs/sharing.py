@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from optimizer.agents.protocol import Job
+from optimizer.models.model import is_small
 from optimizer.runs.folder import read_json
 from optimizer.runs.run import Run
 from optimizer.sandbox import workspace
@@ -20,6 +21,8 @@ def share(run: Run, job: Job) -> None:
     shared = _place(run, job)
     if (
         not shared
+        or shared.exists()
+        or run.folder.rollout(job.booking.key).trajectory.stop in ("budget", "error")
         or sum(stamp.size for stamp in workspace.snapshot(job.bench.files).values()) > MAX_GB * 2**30
     ):
         return
@@ -37,7 +40,9 @@ def take_shared(run: Run, job: Job) -> bool:
         return False
     calls = json.loads((shared / "calls.json").read_text(encoding="utf-8"))
     steps = read_json(shared / "rollout" / "rollout.json", Rollout).trajectory.steps
-    ends = (step.number for at, step in enumerate(steps, start=1) if stuck(steps[:at]))
+    ends = (
+        step.number for at, step in enumerate(steps, start=1) if stuck(steps[:at], small=is_small(job.model))
+    )
     if shared != places[0] and (last := next(ends, None)):
         # This job ends sooner. Given the same replies, the built-in agent retraces the steps up to there.
         if run.settings.agent == "builtin":

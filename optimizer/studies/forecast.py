@@ -9,8 +9,7 @@ from tabulate import tabulate
 from optimizer.models import provider
 from optimizer.models.connect import Models, is_embedded
 from optimizer.models.embedded.launch import CONTEXT_WINDOW
-from optimizer.models.model import Model, Usage
-from optimizer.runs.run import is_small
+from optimizer.models.model import Model, Usage, is_small
 from optimizer.settings import Settings
 from optimizer.studies.arms import Arm
 from optimizer.studies.claims import name_of

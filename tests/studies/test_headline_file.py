@@ -1,5 +1,6 @@
 """benchmarks/headline.yaml from end to end. The model is scripted, so the scores show plumbing only."""
 
+import itertools
 import json
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 from pages import Page
 from scenes import cast, edit, narrates, works, writes
-from scripted import ScriptedServer
+from scripted import ScriptedServer, bash
 
 from harness_components.edit import apply
 from harness_components.load import base, stock
@@ -104,3 +105,16 @@ def test_a_study_under_way_can_be_reported_and_then_resumed(tasks, tmp_path):
     # As if the resumed study had been killed before it wrote its result.
     (out / "result.json").write_bytes(stale)
     assert "Runs scored 4 of 4" in Page(report(out)).text
+
+
+def test_a_reference_that_lean_ends_early_is_the_start_of_the_default_run(tasks, tmp_path):
+    numbers = itertools.count()
+    script = cast(lambda _: bash(f"cat missing-{next(numbers)}.csv"), Plan=lambda _: {"adopt": []})
+    with ScriptedServer(script) as server:
+        options = {**server.options, "context_window": 8192}
+        result = study(HEADLINE, tasks=tasks(1), skip=ONLY_LEAN, out=tmp_path / "out", **options)
+    folder = StudyFolder(result.out)
+    [visit] = folder.plan().visits()
+    whole, ended = (folder.run(visit, arm.id).rollout("reference").trajectory for arm in visit.arms)
+    assert (len(whole.steps), ended.steps) == (6, whole.steps[:2])
+    assert result.spent_tokens == server.tokens

@@ -147,3 +147,26 @@ def test_invisible_changes(tmp_path, task, result, expected):
     )
     found = of_kind("invisible_change", signals)
     assert expected in found[0][1] if expected else not found
+
+
+LETTER = (
+    "Dear Ms Ito,\n\n" + "Your order has left our depot and will reach you this week. " * 8 + "\n\nYours,\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("task", "made", "expected"),
+    [
+        ("Update terms.txt with a term of two years.", {"terms_updated.txt": "Two years."}, []),
+        ("Update terms.txt in place.", {"terms_updated.txt": "Two years."}, ["missing_deliverable"]),
+        ("Update terms.txt with a term of two years.", {"notes.txt": "Two years."}, ["missing_deliverable"]),
+        ("Fix parser.py.", {"lexer.py": "LIMIT = 2\n"}, []),
+        ("Fix parser.py.", {"scratch.py": "print(1)\n"}, ["missing_deliverable"]),
+        ("Write letter.txt.", {"letter.txt": LETTER + "[Your Name]\n"}, []),
+        ("Write letter.txt.", {"letter.txt": "[Customer Name]\n" + LETTER}, ["placeholder"]),
+        ("Write o.json, one object per line.", {"o.json": '{"a": 1}\n{"a": 2}\n'}, []),
+    ],
+)
+def test_sound_work_in_an_unexpected_shape_is_not_disqualified(tmp_path, task, made, expected):
+    inputs = {"terms.txt": "One year.", "parser.py": "import lexer\n", "lexer.py": "LIMIT = 1\n"}
+    assert hard(tmp_path, task, inputs, made) == expected

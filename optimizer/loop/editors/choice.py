@@ -5,7 +5,8 @@ from optimizer.loop.editors.manual import ManualWorker
 from optimizer.loop.editors.protocol import Editor
 from optimizer.loop.editors.structured import StructuredEditor
 from optimizer.loop.editors.workshop import WorkshopEditor
-from optimizer.runs.run import Run, is_small
+from optimizer.models.model import is_small
+from optimizer.runs.run import Run
 from optimizer.settings import MANUAL
 
 

@@ -14,8 +14,9 @@ from optimizer.loop.editors.protocol import Brief
 from optimizer.loop.faults import is_clean
 from optimizer.loop.records import Finding, Proposal
 from optimizer.loop.vetting import Objection
+from optimizer.models.model import is_small
 from optimizer.models.structured import Answer, BadAnswerError, ask
-from optimizer.runs.run import Run, is_small
+from optimizer.runs.run import Run
 from optimizer.templates import render
 from optimizer.trajectory.digest import digest
 

@@ -46,10 +46,14 @@ def repeated_errors(run: Run) -> Iterator[Signal]:
                 yield Signal(kind="repeated_step", step=step.number, detail=detail)
 
 
-def stuck(steps: Sequence[Step]) -> bool:
-    """Whether the latest steps all repeat one fault. Rewound steps are being dealt with, and do not count."""
-    latest = [step for step in steps if not step.rewound][-STUCK_AFTER:]
-    if len(latest) < STUCK_AFTER or steps[-1].rewound:
+def stuck(steps: Sequence[Step], *, small: bool = False) -> bool:
+    """Whether the latest steps all repeat one fault. Rewound steps are being dealt with, and do not count.
+
+    A small model copies whatever is in its context, so for one of those any two failures in a row will do.
+    """
+    count = 2 if small else STUCK_AFTER
+    latest = [step for step in steps if not step.rewound][-count:]
+    if len(latest) < count or steps[-1].rewound:
         return False
     moves = [_moves(step) for step in latest]
     if moves[0] and all(other == moves[0] for other in moves):
@@ -58,7 +62,7 @@ def stuck(steps: Sequence[Step]) -> bool:
     if not all(step.calls for step in latest) or any(not is_error(call) or call.wrote for call in made):
         return False
     errors = {error_line(call) for call in made}
-    return len(errors) == 1 and errors != {NO_OUTPUT}
+    return (small or len(errors) == 1) and NO_OUTPUT not in errors
 
 
 def _moves(step: Step) -> set[tuple[str | None, str, str]]:

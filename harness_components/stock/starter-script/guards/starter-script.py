@@ -37,7 +37,7 @@ def start(event: dict[str, Any]) -> dict[str, str] | None:
         library, _, _, save = KINDS.get(Path(name).suffix.lower(), TEXT)
         imports.add(library)
         saves.append(shaped(save, library, event).format(quoted(name)))
-    work = "# work out the result here, keeping only what the task asks for"
+    work = "# work out the result here"
     script = "\n".join([*sorted(imports - {""}), *loads, work, *(saves or ["print(result)"])])
     return {"action": "note", "text": f"Complete this script to do the task below:\n```python\n{script}\n```"}
 
