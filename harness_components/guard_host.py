@@ -6,7 +6,9 @@ its output is a JSON list of the answers other than `allow`.
 
 import json
 import sys
+from functools import cache
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 EVENTS = {
@@ -15,6 +17,11 @@ EVENTS = {
     "after_tool": ("note", "rewind", "finish"),
     "before_finish": ("note", "block", "rewind", "finish"),
 }
+
+
+@cache
+def compiled(guard: Path) -> CodeType:
+    return compile(guard.read_text(encoding="utf-8"), guard.name, "exec")
 
 
 def ask(guard: Path, event_json: str) -> dict[str, str]:
@@ -27,7 +34,7 @@ def answer(guard: Path, event: dict[str, Any]) -> dict[str, str]:
     event["times_fired"] = event.pop("fired", {}).get(guard.stem, 0)
     try:
         scope: dict[str, object] = {"__name__": guard.stem, "__file__": str(guard)}
-        exec(compile(guard.read_text(encoding="utf-8"), guard.name, "exec"), scope)
+        exec(compiled(guard), scope)
         handler = scope.get(name)
         said = (handler(event) if callable(handler) else None) or {"action": "allow"}
         if not isinstance(said, dict) or said.get("action") not in ("allow", *EVENTS[name]):

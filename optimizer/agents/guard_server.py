@@ -5,6 +5,7 @@ own, so it keeps no state and cannot change what the next one sees. It needs onl
 """
 
 import ast
+import gc
 import json
 import os
 import signal
@@ -14,9 +15,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING or __package__:
-    from harness_components.guard_host import answer
+    from harness_components.guard_host import answer, compiled
 else:
-    from guard_host import answer
+    from guard_host import answer, compiled
 
 
 def serve() -> None:
@@ -29,18 +30,17 @@ def serve() -> None:
         guards, kept, event = json.loads(line)
         history[kept:] = event["history"]
         event["history"] = history
-        answers.write(b"[%s]\n" % b",".join(_in_fork(Path(guard), event) for guard in guards))
+        answers.write(b"[%s]\n" % b",".join(_in_fork(_prepared(guard), event) for guard in guards))
         answers.flush()
 
 
 def _in_fork(guard: Path, event: dict[str, Any]) -> bytes:
-    _import_for(guard)
     reading, writing = os.pipe()
     if (pid := os.fork()) == 0:
         try:
             os.setpgid(0, 0)
-            with os.fdopen(writing, "w", encoding="ascii") as pipe:
-                pipe.write(json.dumps(answer(guard, event)) + "\n")
+            with os.fdopen(writing, "wb") as pipe:
+                pipe.write(json.dumps(answer(guard, event)).encode("ascii") + b"\n")
         finally:
             os._exit(0)
     os.close(writing)
@@ -54,12 +54,16 @@ def _in_fork(guard: Path, event: dict[str, Any]) -> bytes:
 
 
 @cache
-def _import_for(guard: Path) -> None:
-    """Import the guard's libraries ahead of the forks. If one fails, the guard's own import will say so."""
+def _prepared(path: str) -> Path:
+    """Compile a guard and import its libraries ahead of the forks. What fails here fails there too."""
+    guard = Path(path)
     with suppress(Exception, SystemExit):
+        compiled(guard)
         tree = ast.parse(guard.read_bytes())
         imports = [node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
         exec(compile(ast.Module(list(imports), []), guard.name, "exec"), {})
+    gc.freeze()  # A collection in a fork would copy every page.
+    return guard
 
 
 if __name__ == "__main__":
