@@ -51,6 +51,9 @@ def _hosted(label: str, name: str, given: ModelSettings) -> Model:
             hint = f"Did you mean {near[0]}?" if near else "Name it as PROVIDER/MODEL, or give --api-base."
             raise UsageError(f"Unknown model {name}. {hint}")
         name = f"openai/{name}"
+    # litellm's table has bare names, such as deepseek-chat, that it cannot route.
+    if (whole := f"{provider.provider_of(name)}/{name}") in provider.litellm().model_cost and "/" not in name:
+        name = whole
     # litellm's plain Ollama route has no real tool calls.
     name = re.sub("^ollama/", "ollama_chat/", name)
     facts = provider.known_facts(name)

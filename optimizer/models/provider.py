@@ -144,11 +144,15 @@ def price(model: Model, usage: Usage, cache_writes: int = 0) -> float | None:
         return (fresh + usage.cached * cached_price + usage.output * given.output_price) / 1e6
     if not known_facts(model.name).get("output_cost_per_token"):
         return None
-    costs = litellm().cost_per_token(
-        model=model.name,
-        prompt_tokens=usage.input,
-        completion_tokens=usage.output,
-        cache_read_input_tokens=usage.cached,
-        cache_creation_input_tokens=cache_writes,
-    )
+    try:
+        costs = litellm().cost_per_token(
+            model=model.name,
+            prompt_tokens=usage.input,
+            completion_tokens=usage.output,
+            cache_read_input_tokens=usage.cached,
+            cache_creation_input_tokens=cache_writes,
+        )
+    except Exception:
+        # It cannot price every row of its own table, and a paid reply must not be lost to that.
+        return None
     return float(sum(costs))

@@ -17,7 +17,7 @@ from optimizer.models import failures, gateway, provider
 from optimizer.models.connect import Models
 from optimizer.models.failures import AccessError, SchemaUnsupportedError, ToolsUnsupportedError
 from optimizer.models.ledger import Booking, Ledger
-from optimizer.models.model import ModelSettings
+from optimizer.models.model import ModelSettings, Usage
 
 CLAUDE, GEMINI, GPT = "anthropic/claude-sonnet-4-5", "gemini/gemini-3.5-flash", "openai/gpt-5"
 OLLAMA, ROUTER = "ollama/qwen3", "openrouter/anthropic/claude-sonnet-4.5"
@@ -164,6 +164,11 @@ def test_a_short_reply_leaves_claude_no_room_to_think():
                 ask(server, CLAUDE, settings={"reasoning_effort": "high"}, max_tokens=longest).text == "fine"
             )
     assert ["thinking" in body for body in server.requests] == [False, True]
+
+
+def test_rows_of_the_table_that_litellm_cannot_route_or_price():
+    assert connect("deepseek-chat").name == "deepseek/deepseek-chat"
+    assert provider.price(connect("azure/mistral-large-latest"), Usage(input=1)) != 0
 
 
 def test_limits_of_reasoning_and_routed_models():
