@@ -27,9 +27,6 @@ async def roll_out(
     run: Run, rollout_id: str, stage: str, harness: Harness, *, stop_when_stuck: bool = False
 ) -> Rollout:
     """A finished rollout is read back, and an interrupted one goes on from its last step."""
-    if run.folder.has_rollout(rollout_id):
-        return run.folder.rollout(rollout_id)
-    run.tell(rollout_id, "started")
     job = Job(
         instruction=run.task.instruction,
         harness=harness,
@@ -46,13 +43,16 @@ async def roll_out(
         network=bool(run.settings.allow_side_effects),
         stop_when_stuck=stop_when_stuck,
     )
+    if run.folder.has_rollout(rollout_id):
+        share(run, job)  # A kill may have come between finishing and sharing.
+        return run.folder.rollout(rollout_id)
+    run.tell(rollout_id, "started")
     if not take_shared(run, job):
         await asyncio.to_thread(job.bench.set_up, harness)
         trajectory = await run.equipment.agent.run(job)
         rollout = await asyncio.to_thread(_examine, run, job, trajectory)
         write_json(job.bench.folder / "rollout.json", rollout)
-        if trajectory.stop not in ("budget", "error"):
-            share(run, job)
+        share(run, job)
     rollout = run.folder.rollout(rollout_id)
     run.tell(rollout_id, "done", describe(rollout))
     return rollout
