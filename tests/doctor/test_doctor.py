@@ -47,7 +47,9 @@ def test_each_model_is_checked_with_its_own_settings(tmp_path):
     assert {request.model for request in server.requests} == {"scripted", "big"}
 
 
-@pytest.mark.parametrize(("status", "advice"), [(401, "check the key"), (404, "name"), (503, "server is up")])
+@pytest.mark.parametrize(
+    ("status", "advice"), [(401, "check OPENAI_API_KEY"), (404, "name"), (503, "server is up")]
+)
 def test_a_model_that_cannot_be_used_fails_with_its_fix(monkeypatch, status, advice):
     monkeypatch.setattr(gateway, "ATTEMPTS", 1)
     result, checks, _ = examine(lambda request: Failure(status))
