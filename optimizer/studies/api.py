@@ -1,6 +1,5 @@
 """Starting a study, and resuming one."""
 
-import shutil
 import sqlite3
 from contextlib import AbstractAsyncContextManager, closing
 from pathlib import Path
@@ -67,6 +66,10 @@ async def carry_out(
     cluster: str | None = None,
 ) -> StudyResult:
     """Run whatever has no score yet. An interrupted study still leaves its tables."""
+    if folder.plan_file.exists() and not folder.gaps(plan):
+        # Connecting would take seconds, want the keys, and start any embedded model.
+        with locked(folder.path):
+            return conclude(folder, plan, None)
     teller = Teller(plan.name, sum(len(visit.arms) for visit in plan.visits()), progress)
     opening: AbstractAsyncContextManager[Place] = here(plan, teller.relay)
     if cluster:
@@ -84,8 +87,6 @@ async def carry_out(
                 await execution.run(concurrency or plan.grading.concurrency)
             finally:
                 result = conclude(folder, plan, execution.stopped)
-            if not result.missing:
-                shutil.rmtree(folder.shared, ignore_errors=True)
             return result
 
 

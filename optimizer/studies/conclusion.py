@@ -1,5 +1,6 @@
 """Turning a study's records into its tables and its answer."""
 
+import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import fmean
@@ -25,6 +26,8 @@ _TOPICS = ("gain", "unseen", "ablation", "sensitivity", "control", "noise")
 
 def conclude(folder: StudyFolder, plan: Plan, stopped: str | None) -> StudyResult:
     result = _gather(folder, plan, stopped)
+    if not result.missing:
+        shutil.rmtree(folder.shared, ignore_errors=True)
     if no_page := try_report(folder.path):
         result = _save(folder, result.model_copy(update={"notes": result.notes + no_page}))
     return result
@@ -34,8 +37,7 @@ def current_result(folder: StudyFolder, plan: Plan) -> StudyResult:
     """A study that was killed, or is still under way, has records that no result tells of yet."""
     if folder.result.exists():
         stored = read_json(folder.result, StudyResult)
-        gaps = (folder.record(visit, arm).failure for visit in plan.visits() for arm in visit.arms)
-        if not stored.missing or len(stored.missing) == sum(map(bool, gaps)):
+        if not stored.missing or len(stored.missing) == folder.gaps(plan):
             return stored
     return _gather(folder, plan, None)
 

@@ -68,6 +68,10 @@ class StudyFolder:
     def save(self, visit: Visit, arm: Arm, record: Record) -> None:
         write_json(self.visit(visit) / f"{arm.id}.json", record)
 
+    def gaps(self, plan: Plan) -> int:
+        """How many runs have no score."""
+        return sum(bool(self.record(visit, arm).failure) for visit in plan.visits() for arm in visit.arms)
+
     def record(self, visit: Visit, arm: Arm) -> Record:
         path = self.visit(visit) / f"{arm.id}.json"
         return read_json(path, Record) if path.exists() else unscored(visit, arm, NOT_RUN)

@@ -83,6 +83,14 @@ def test_adopted_stock_is_the_same_harness_once_it_is_written_and_read(tmp_path)
     assert finished_harness(RunFolder(tmp_path)).hash == adopted.hash
 
 
+def test_a_finished_study_opens_without_its_model(tasks, server, tmp_path, monkeypatch):
+    monkeypatch.setenv("STUDY_KEY", "made-up")
+    models = {"own": {"name": "openai/strong", "api_base": server.url, "api_key_env": "STUDY_KEY"}}
+    first = study(HEADLINE, models=models, tasks=tasks(1), skip=[*ONLY_LEAN, "lean"], out=tmp_path / "out")
+    monkeypatch.delenv("STUDY_KEY")
+    assert first.exit_code == 0 and resume(first.out) == first
+
+
 def test_a_study_under_way_can_be_reported_and_then_resumed(tasks, tmp_path):
     out, pages = tmp_path / "out", []
 
