@@ -1,5 +1,7 @@
 """The `harnessopt` command. Each command is the `command` of the module named for it."""
 
+import atexit
+import gc
 import importlib
 import pkgutil
 import sys
@@ -34,6 +36,9 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    # litellm's import makes a great many lasting objects, which would be searched for cycles again and again.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         sys.exit(cli.main(prog_name="harnessopt", standalone_mode=False))
     except (click.Abort, Interrupted) as stop:
