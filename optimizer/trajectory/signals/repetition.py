@@ -1,7 +1,7 @@
 """An agent going round in circles."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import pairwise
 
 from optimizer.trajectory import calls
@@ -49,20 +49,29 @@ def repeated_errors(run: Run) -> Iterator[Signal]:
 def stuck(steps: Sequence[Step], *, small: bool = False) -> bool:
     """Whether the latest steps all repeat one fault. Rewound steps are being dealt with, and do not count.
 
-    A small model copies whatever is in its context, so for one of those any two failures in a row will do.
+    A small model copies whatever is in its context, so its second failed or repeated step is enough.
     """
-    count = 2 if small else STUCK_AFTER
-    latest = [step for step in steps if not step.rewound][-count:]
-    if len(latest) < count or steps[-1].rewound:
+    kept = [step for step in steps if not step.rewound]
+    if not kept or steps[-1].rewound:
         return False
-    moves = [_moves(step) for step in latest]
-    if moves[0] and all(other == moves[0] for other in moves):
-        return True
-    made = [call for step in latest for call in step.calls]
-    if not all(step.calls for step in latest) or any(not is_error(call) or call.wrote for call in made):
-        return False
-    errors = {error_line(call) for call in made}
-    return (small or len(errors) == 1) and NO_OUTPUT not in errors
+    if small:
+        done = [_moves(step) for step in kept]
+        futile = [bool(_errors(step) or (done[at] and done[at] in done[:at])) for at, step in enumerate(kept)]
+        return futile[-1] and sum(futile) > 1
+    latest = kept[-STUCK_AFTER:]
+    return len(latest) == STUCK_AFTER and (_alike(map(_moves, latest)) or _alike(map(_errors, latest)))
+
+
+def _errors(step: Step) -> set[str]:
+    """What went wrong in a step that achieved nothing."""
+    if any(not is_error(call) or call.wrote for call in step.calls):
+        return set()
+    return {error_line(call) for call in step.calls} - {NO_OUTPUT}
+
+
+def _alike(sets: Iterable[Set[object]]) -> bool:
+    first, *others = sets
+    return bool(first) and all(other == first for other in others)
 
 
 def _moves(step: Step) -> set[tuple[str | None, str, str]]:
