@@ -10,7 +10,7 @@ from harness_components.harness import Harness, HarnessError, kind_of
 from harness_components.validate import problems
 from office_tasks.task import Task
 from optimizer.agents.bench import Bench, copy_files
-from optimizer.agents.guards import Guards
+from optimizer.agents.guards import Answers, Guards
 from optimizer.loop.records import Attempt, Finding
 from optimizer.privacy import TaskFacts
 from optimizer.runs.run import Equipment, Run
@@ -112,25 +112,31 @@ async def try_guards(
             len(steps) + 1,
             equipment.model.context_window,
         )
-        answers = [("the start", await guards.ask("start", "0", []))]
-        if on:
-            copy_files(on.files, on.deliverables, bench.files)
-        for index, step in list(enumerate(steps))[-_STEPS_REPLAYED:]:
-            where = f"step {step.number} of the reference run" if on else "a sample event"
-            before, now = steps[:index], step.model_copy(update={"calls": ()})
-            for call in step.calls:
-                asked = call.model_copy(update={"output": "", "failed": False, "wrote": ()})
-                answers.append(
-                    (where, await guards.ask("before_tool", str(len(answers)), before, now, asked))
-                )
-                answers.append((where, await guards.ask("after_tool", str(len(answers)), before, now, call)))
-            if not step.calls:
-                answers.append((where, await guards.ask("before_finish", str(len(answers)), before, now)))
-            if any(answer.say("error") for _, answer in answers):
-                break
+        async with guards:
+            answers = await _replay(guards, bench, on)
     return [
         f"the guard {action.guard} failed on {where} ({action.event}): {action.text}"
         for where, answer in answers
         for action in answer.actions
         if action.action == "error"
     ][:1]
+
+
+async def _replay(guards: Guards, bench: Bench, on: Rollout | None) -> list[tuple[str, Answers]]:
+    """Each event's place and answers, up to the first error."""
+    steps = on.trajectory.steps if on else _SAMPLE
+    answers = [("the start", await guards.ask("start", "0", []))]
+    if on:
+        copy_files(on.files, on.deliverables, bench.files)
+    for index, step in list(enumerate(steps))[-_STEPS_REPLAYED:]:
+        where = f"step {step.number} of the reference run" if on else "a sample event"
+        before, now = steps[:index], step.model_copy(update={"calls": ()})
+        for call in step.calls:
+            asked = call.model_copy(update={"output": "", "failed": False, "wrote": ()})
+            answers.append((where, await guards.ask("before_tool", str(len(answers)), before, now, asked)))
+            answers.append((where, await guards.ask("after_tool", str(len(answers)), before, now, call)))
+        if not step.calls:
+            answers.append((where, await guards.ask("before_finish", str(len(answers)), before, now)))
+        if any(answer.say("error") for _, answer in answers):
+            break
+    return answers

@@ -195,3 +195,8 @@ def test_a_rewound_step_leaves_context_and_workspace_but_is_billed(act):
 def test_a_guard_that_cannot_answer_a_sample_event_is_refused(play):
     with pytest.raises(UsageError, match=r"guard g failed.*must return"):
         play(works, "run", files=guard("start", "return 'allow'"))
+
+
+def test_a_model_that_only_thinks_until_it_is_cut_off_is_not_paid_for_every_step(act):
+    rollout, requests = act(*[Reply(finish_reason="length")] * 5)
+    assert (rollout.trajectory.stop, len(requests)) == ("stuck", 3)

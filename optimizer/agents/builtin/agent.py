@@ -15,6 +15,8 @@ from optimizer.models.model import Reply, is_small
 from optimizer.trajectory.signals import stuck
 from optimizer.trajectory.types import Step, Stop, ToolCall, Trajectory
 
+_MOST_LOST_REPLIES = 3
+
 
 class BuiltinAgent:
     name = "builtin"
@@ -90,7 +92,14 @@ class _Run:
                 return "overflow"
             if self.job.stop_when_stuck and stuck(self.steps, small=is_small(self.job.model)):
                 return "stuck"
+            if self.is_speechless():
+                return "stuck"
         return "step_limit"
+
+    def is_speechless(self) -> bool:
+        """A model that thinks until its reply is cut off would do so, at full price, at every step."""
+        latest = self.steps[-_MOST_LOST_REPLIES:]
+        return sum(s.cut_off and not s.calls and not s.text.strip() for s in latest) == _MOST_LOST_REPLIES
 
     async def step(self, speaker: _Speaker) -> Stop | None:
         reply, compacted = await self.query(speaker, self.taken + 1)
