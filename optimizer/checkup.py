@@ -164,7 +164,7 @@ async def _tool_calls(model: Model, gateway: Gateway, booking: Booking) -> str:
 
 def _embedded(label: str, given: ModelSettings) -> _Found:
     if not launch.installed():
-        return _Found("failed", f"{label} is not installed.", f"{launch.INSTALL_HINT} Or pass --model.")
+        return _Found("failed", f"{label} is not installed.", launch.advice())
     from optimizer.models.embedded import weights
 
     source = (given.name or label).partition(":")[2] or weights.DEFAULT

@@ -15,6 +15,7 @@ from pydantic_core import to_json
 
 from office_tasks import LoadedTask
 from optimizer.errors import HarnessoptError, UsageError
+from optimizer.extras import install_advice
 from optimizer.models.connect import Models
 from optimizer.studies.execution import Place
 from optimizer.studies.folder import StudyFolder
@@ -27,7 +28,9 @@ _WAIT_SECONDS = 30
 @asynccontextmanager
 async def on_cluster(address: str) -> AsyncIterator[Place]:
     if not importlib.util.find_spec("distributed"):
-        raise UsageError('--cluster needs the `cluster` extra: run pip install ".[cluster]" in the checkout.')
+        raise UsageError(install_advice("--cluster", "cluster"))
+    if not hasattr(tarfile, "tar_filter"):
+        raise UsageError("--cluster needs Python 3.11.4 or later, to unpack the workers' files safely.")
     distributed: Any = importlib.import_module("distributed")
     try:
         client = await distributed.Client(

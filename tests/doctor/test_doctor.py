@@ -102,7 +102,7 @@ def test_the_embedded_model_is_neither_downloaded_nor_started(tmp_path, monkeypa
     assert doctor().checks[1].state == "ok"
     assert doctor(model="local:./absent.gguf").exit_code == 1
     monkeypatch.setattr(launch, "installed", lambda: False)
-    assert "[local]" in doctor().checks[1].fix
+    assert "xllamacpp" in doctor().checks[1].fix
 
 
 def test_the_command_reports_a_broken_settings_file(tmp_path):

@@ -12,22 +12,26 @@ from contextlib import asynccontextmanager
 from pydantic import SecretStr
 
 from optimizer.errors import ModelError, UsageError
+from optimizer.extras import install_advice
 from optimizer.models.model import Model, ModelSettings
 
 CONTEXT_WINDOW = 8192
 LONGEST_REPLY = 512
 TEMPERATURE = 0.5
-INSTALL_HINT = 'The embedded model needs the `local` extra: run pip install ".[local]" in the checkout.'
 
 
 def installed() -> bool:
     return all(importlib.util.find_spec(name) for name in ("xllamacpp", "gguf", "huggingface_hub"))
 
 
+def advice() -> str:
+    return install_advice("Name another model with --model. The embedded one", "local")
+
+
 @asynccontextmanager
 async def launch(label: str, name: str, given: ModelSettings) -> AsyncIterator[Model]:
     if not installed():
-        raise UsageError(f"{INSTALL_HINT} Or name another model with --model.")
+        raise UsageError(advice())
     from optimizer.models.embedded import weights
 
     path = weights.fetch(name.partition(":")[2] or weights.DEFAULT)
