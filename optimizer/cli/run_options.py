@@ -1,5 +1,7 @@
 """The options that `run` and `optimize` share, and how both end."""
 
+import os
+import re
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
@@ -72,6 +74,14 @@ def run_options(command: Command) -> Command:
 def given(options: dict[str, Any]) -> dict[str, Any]:
     """The options that the user really typed."""
     return {name: value for name, value in options.items() if value not in (None, ())}
+
+
+def warn_of_unseen_files(tasks: tuple[str, ...], inputs: tuple[str, ...]) -> None:
+    """Coding agents work in the current folder, so people expect that here too."""
+    if inputs or len(tasks) > 1 or " " not in tasks[0] or os.path.exists(tasks[0]):  # noqa: PTH110
+        return
+    if named := next(filter(os.path.exists, re.findall(r"[\w./-]*\w[./][\w./-]*\w", tasks[0])), None):
+        click.echo(f"Warning: the agent cannot see {named}. Give it with --input.", err=True)
 
 
 def show(call: Callable[..., Any], as_json: bool) -> None:

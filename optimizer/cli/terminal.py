@@ -10,7 +10,8 @@ from rich.text import Text
 
 from office_tasks.suite.catalog import is_builtin
 from optimizer.report import PAGE
-from optimizer.report.wording import TONES, counted, dollars, harmless, words
+from optimizer.report.trials import Trials, by_edit
+from optimizer.report.wording import TONES, agreement, counted, dollars, harmless, words
 from optimizer.runs.result import Result
 from optimizer.streams.batch import Batch
 from optimizer.trajectory.text import one_line
@@ -50,16 +51,17 @@ def _near(path: Path) -> str:
 
 
 def _about_run(result: Result) -> Rows:
-    rounds = any(finding.round > 1 for finding in result.edits)
-    for finding in result.edits:
-        label = f"Round {finding.round}" if rounds else "Edits"
-        verdict = (f"{words(finding.verdict):11}", _COLOURS.get(finding.verdict, ""))
-        note = f"  ({one_line(harmless(finding.evidence), 70)})" if finding.verdict != "helped" else ""
-        yield label, Text.assemble(verdict, one_line(harmless(finding.edit.name)), (note, "dim"))
+    if result.reference and result.reference.edits:
+        yield "Library", f"started with {', '.join(result.reference.edits)}"
+    yield from (("Edits", _about_edit(trials, result.adopted)) for trials in by_edit(result.edits))
+    if result.confirmed_by is not None:
+        yield from (("Reruns", line) for line in agreement(result.confirmed_by, len(result.rollouts)))
     for path in result.deliverables[:_MOST_FILES]:
         yield "Deliverables", _near(path).replace("\n", " ")
     if len(result.deliverables) > _MOST_FILES:
         yield "Deliverables", f"and {len(result.deliverables) - _MOST_FILES} more"
+    if (patch := result.out / "changes.patch").is_file() and patch.stat().st_size:
+        yield "Patch", f"{_near(patch)}, for git apply"
     if result.adopted:
         yield "Harness", f"{_near(result.out / 'harness')}, with {', '.join(result.adopted)}"
     yield from _bill(result)
@@ -69,6 +71,17 @@ def _about_run(result: Result) -> Rows:
     yield from (("Warning", warning) for warning in result.warnings)
     yield from _page(result)
     yield from (("Next", each) for each in _next_commands(result))
+
+
+def _about_edit(trials: Trials, adopted: tuple[str, ...]) -> Text:
+    best = trials.best
+    if best.verdict == "helped":
+        why = "" if best.edit.name in adopted else "Not kept."
+    else:
+        why = one_line(harmless(best.evidence), 70)
+    note = ". ".join(filter(None, [trials.tally, why]))
+    verdict = (f"{words(best.verdict):11}", _COLOURS.get(best.verdict, ""))
+    return Text.assemble(verdict, one_line(harmless(best.edit.name)), (f"  ({note})" if note else "", "dim"))
 
 
 def _about_many(result: "Batch | StudyResult") -> Rows:
@@ -107,7 +120,8 @@ def _next_commands(result: Result) -> Iterator[str]:
     if result.status == "no_deliverable":
         if result.winner:
             yield command("diagnose", result.out / "rollouts" / result.winner)
-    elif is_builtin(result.task):
+        return
+    if is_builtin(result.task):
         yield command("score", result.task, result.out)
     elif result.deliverables:
         yield command("read", result.deliverables[0])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from harness_components.edit import Edit, apply
 from harness_components.harness import Harness, HarnessError
 from optimizer.loop.records import Attempt, Finding
+from optimizer.report.trials import by_edit
 from optimizer.runs.result import Result
 
 
@@ -13,23 +14,22 @@ class EditView(NamedTuple):
     finding: Finding
     diff: dict[str, str]
     kept: bool
+    tally: str
 
 
 def edit_views(start: Harness, attempts: Sequence[Attempt], result: Result) -> list[EditView]:
     """Those that were kept come first."""
     standing = {attempt.id: attempt.kept for attempt in attempts}
-    findings = [*result.edits, *_unprobed(attempts, {finding.edit.name for finding in result.edits})]
-    # A name may be tried in several rounds or lanes, and only a trial that helped can be the kept one.
+    probed = {finding.edit.name for finding in result.edits if finding.verdict != "invalid"}
+    findings = [*result.edits, *_unprobed(attempts, probed)]
+    # A name may stand for several drafts, and only one that helped can be the kept one.
     helped = {finding.edit.name for finding in findings if finding.verdict == "helped"}
-    views = [
-        EditView(
-            finding,
-            harness_diff(apply(start, standing.get(finding.rollout or "", ())), [finding.edit]),
-            finding.edit.name in result.adopted
-            and (finding.verdict == "helped" or finding.edit.name not in helped),
-        )
-        for finding in findings
-    ]
+    views = []
+    for trials in by_edit(findings):
+        best, name = trials.best, trials.best.edit.name
+        diff = harness_diff(apply(start, standing.get(best.rollout or "", ())), [best.edit])
+        kept = name in result.adopted and (best.verdict == "helped" or name not in helped)
+        views.append(EditView(best, diff, kept, trials.tally))
     return sorted(views, key=lambda view: not view.kept)
 
 

@@ -11,6 +11,7 @@ from optimizer.report.edits import edit_views, harness_diff
 from optimizer.report.page import write_page
 from optimizer.report.pairs import Pairs
 from optimizer.report.scrub import Scrubber
+from optimizer.report.wording import agreement
 from optimizer.runs.folder import RunFolder, read_json
 from optimizer.runs.result import Result
 from optimizer.trajectory.files import Folder
@@ -34,6 +35,7 @@ def write_run_page(folder: RunFolder) -> Path:
         Scrubber([folder.path, result.out], [manifest.settings], [manifest.name]),
         manifest=manifest,
         result=result,
+        reruns=() if result.confirmed_by is None else agreement(result.confirmed_by, len(result.rollouts)),
         attempts=attempts,
         pairs=pairs,
         edits=edit_views(manifest.harness, attempts, result),

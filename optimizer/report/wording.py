@@ -25,6 +25,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def agreement(confirmed_by: tuple[str, ...], rollouts: int) -> tuple[str, str]:
+    """Why a small model's task ran so often, and what came of it."""
+    why = "The judge is too small to tell right from wrong, so a task is rerun until two rollouts agree."
+    if not confirmed_by:
+        return why, f"After {counted(rollouts, 'rollout')}, no other confirms what ships. Check it yourself."
+    return why, f"{len(confirmed_by) + 1} of {rollouts} agree on what ships. They can still be wrong."
+
+
 def dollars(usd: float | None) -> str:
     if usd is None:
         return "unknown"

@@ -6,7 +6,8 @@ from pathlib import Path
 from harness_components.edit import Edit, apply
 from optimizer.agents.bench import copy_files
 from optimizer.disclosure import disclosure_card
-from optimizer.loop.faults import disqualification
+from optimizer.loop.agreement import goes_by_agreement, grouped
+from optimizer.loop.faults import disqualification, is_clean
 from optimizer.loop.records import Archive, Attempt, Proposal, Recall, Selection, findings, status_of
 from optimizer.report import try_report
 from optimizer.runs.events import RESULT
@@ -19,7 +20,7 @@ from optimizer.trajectory.types import Rollout
 
 _SENTENCES: dict[Status, str] = {
     "improved": "Edits helped, and the rollout that had them won.",
-    "better_rerun": "A later rollout won, but by luck: no edit was shown to help, so none is kept.",
+    "better_rerun": "A later rollout won, but not through an edit, so none is kept.",
     "kept_reference": "No rollout clearly beat the reference, so the reference ships.",
     "completed": "The agent delivered.",
     "no_deliverable": "No rollout delivered what the task asks for.",
@@ -45,10 +46,11 @@ def conclude(run: Run, *, error: str | None = None, waiting: str | None = None) 
     apply(run.manifest.harness, adopted).write(folder.path / "harness")
     failures = [proposal.failure for proposal in folder.all(Proposal) if proposal.failure]
     fault = disqualification(winner) if winner and winner.deliverables else None
+    so_far = "; this is the best result so far" if deliverables else ""
     remarks = [
         *([f"What ships has a fault: {fault.rstrip('.')}."] if fault else []),
         *([f"The editor failed: {failures[0]}."] if failures else []),
-        *(["The budget ran out; this is the best result so far."] if run.gateway.budget.refused else []),
+        *([f"The budget ran out{so_far}."] if run.gateway.budget.refused else []),
     ]
     tokens, usd = run.ledger.bill()
     result = Result(
@@ -59,6 +61,7 @@ def conclude(run: Run, *, error: str | None = None, waiting: str | None = None) 
         deliverables=deliverables,
         winner=winner and winner.id,
         selection=selection,
+        confirmed_by=_confirmed_by(run, winner, attempts) if selection and winner and not fault else None,
         rollouts=tuple(summarize(run, attempt.id, attempt.edits) for attempt in attempts),
         edits=tuple(findings(folder)),
         adopted=tuple(edit.name for edit in adopted),
@@ -78,6 +81,13 @@ def conclude(run: Run, *, error: str | None = None, waiting: str | None = None) 
         write_json(folder.result, result)
     run.tell(RESULT, "done", status.replace("_", " "))
     return result
+
+
+def _confirmed_by(run: Run, winner: Rollout, attempts: list[Attempt]) -> tuple[str, ...] | None:
+    if not winner.deliverables or run.recipe.rerun_tokens is not None or not goes_by_agreement(run):
+        return None
+    others = (run.folder.rollout(attempt.id) for attempt in attempts if attempt.id != winner.id)
+    return tuple(rollout.id for rollout in grouped([winner, *filter(is_clean, others)])[0][1:])
 
 
 def _warnings(run: Run) -> tuple[str, ...]:

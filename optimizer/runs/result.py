@@ -47,6 +47,8 @@ class Result(BaseModel, frozen=True):
     deliverables: tuple[Path, ...] = ()
     winner: str | None = None
     selection: Selection | None = None
+    confirmed_by: tuple[str, ...] | None = None
+    """The other faultless rollouts that delivered what ships. None unless the run goes by agreement."""
     rollouts: tuple[RolloutSummary, ...] = ()
     edits: tuple[Finding, ...] = ()
     adopted: tuple[str, ...] = ()

@@ -8,6 +8,7 @@ import sys
 import threading
 
 import pytest
+from pages import Page
 from scenes import ADD_UP, INSTRUCTION, cast, edit, narrates, sales, works, writes
 from scripted import Failure, ScriptedServer, bash, steps
 
@@ -113,6 +114,45 @@ def test_a_mistyped_name_gets_the_nearest_as_text_and_as_json(harnessopt, argume
     assert nearest in err.partition("Did you mean")[2]
     assert nearest in json.loads(out)["error"]
     assert harnessopt(*arguments)[1] == ""
+
+
+@pytest.mark.parametrize(("more", "warned"), [([], True), (["--input", "in"], False)])
+def test_a_named_file_that_is_no_input_gets_a_warning(harnessopt, more, warned):
+    _, _, err = harnessopt("run", "Sum in/sales.csv, e.g. in total.txt.", *more, "--model", "locl")
+    assert ("cannot see in/sales.csv" in err) == warned
+
+
+def test_reruns_are_explained_and_each_edit_is_shown_once(harnessopt, tmp_path):
+    commands = [None, *(f"cat sales.csv; expr {n} + 0 > total.txt" for n in (1, 2, 2))]
+    commands.insert(3, "cat nothing.csv")
+
+    def agent(request):
+        command = None if request.turn else commands.pop(0)
+        return bash(command) if command else "Done."
+
+    plan = {"adopt": ["stop-on-delivery", "retry-failed-step"], "write": "nothing"}
+    script = cast(agent, Plan=lambda request: plan)
+    _, out, _ = harnessopt("optimize", "--out", "out", "--context-window", "8192", script=script)
+    summary, page = " ".join(out.split()), Page(tmp_path / "out" / "report.html")
+    assert "helped retry-failed-step (1 helped, 2 no effect) Reruns" in summary
+    assert page.html.count("<h3>retry-failed-step</h3>") == 1
+    for expected in ("Edits kept 2 of 2", "It turned back step 1", "probe-behavior-r2 agrees"):
+        assert expected in page.text
+    assert all("2 of 4 agree on what ships" in text for text in (summary, page.text))
+
+
+def test_a_result_that_no_rerun_confirms_says_so(harnessopt):
+    commands = ["cat sales.csv; expr 1 + 0 > total.txt"]
+    plan = {"adopt": [], "write": "nothing"}
+    script = cast(lambda request: bash(commands.pop()) if commands else "Done.", Plan=lambda request: plan)
+    _, out, _ = harnessopt("optimize", "--context-window", "8192", script=script)
+    assert "no other confirms what ships" in out
+
+
+def test_a_repository_s_patch_is_named(harnessopt, tmp_path):
+    subprocess.run(["git", "init", "-q", tmp_path / "in"], check=True)
+    _, out, _ = harnessopt("run", "--out", "out", script=works)
+    assert "Patch out/changes.patch" in " ".join(out.split())
 
 
 def test_a_fault_of_the_file_system_is_one_line(harnessopt):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from optimizer.cli.common import json_option, print_json
+from optimizer.report.wording import counted
 
 if TYPE_CHECKING:
     from optimizer.exporting import Export
@@ -44,7 +45,9 @@ def command(harness: str, to: str, into: str, dry_run: bool, overwrite: bool, as
 
 def _paragraphs(result: "Export") -> list[str]:
     code = Counter(next(filter(path.startswith, _OUR_FOLDERS), path) for path in result.executables)
-    counts = f"{len(result.written)} files written and {len(result.removed)} removed in {result.into}."
+    counts = (
+        f"{counted(len(result.written), 'file')} written and {len(result.removed)} removed in {result.into}."
+    )
     return [
         result.diff,
         _listed(

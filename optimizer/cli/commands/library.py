@@ -62,7 +62,7 @@ def search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
 def show(case_id: str, as_json: bool) -> None:
     """Print a case, with each edit's verdict, track record and files.
 
-    Example: harnessopt library show 3f9c2a71
+    Example: harnessopt library show 20270101-093000-4f2a1c
     """
     from optimizer.library import show_case
 
@@ -73,7 +73,9 @@ def show(case_id: str, as_json: bool) -> None:
     click.echo(f"{_heading(case)}\nAgent {case.agent}, model {case.model}, {case.tokens:,} tokens")
     click.echo(case.summary)
     click.echo(f"Adopted: {', '.join(component.name for component in case.adopted) or 'nothing'}")
-    for trial, record in zip(case.edits, records, strict=True):
+    # A component that was tried in several rounds is printed once.
+    pairs = zip(case.edits, records, strict=True)
+    for trial, record in {pair[0].component.model_dump_json(): pair for pair in pairs}.values():
         counts = f"tried {record.tried}, helped {record.helped}, hurt {record.hurt}"
         click.echo(f"\n{trial.component.name} (in the whole library: {counts})")
         for path, text in trial.component.files.items():
@@ -86,7 +88,7 @@ def show(case_id: str, as_json: bool) -> None:
 def forget(case_id: str, as_json: bool) -> None:
     """Erase a case for good, with its verdicts and the components that only it held.
 
-    Example: harnessopt library forget 3f9c2a71
+    Example: harnessopt library forget 20270101-093000-4f2a1c
     """
     from optimizer.library import forget_case
 

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from optimizer.cli.run_options import given, run_options, show
+from optimizer.cli.run_options import given, run_options, show, warn_of_unseen_files
 
 
 @click.command()
@@ -37,4 +37,5 @@ def command(tasks: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """
     from optimizer import optimize
 
+    warn_of_unseen_files(tasks, options["input"])
     show(partial(optimize, *tasks, **given(options)), as_json)

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from optimizer.cli.run_options import given, run_options, show
+from optimizer.cli.run_options import given, run_options, show, warn_of_unseen_files
 
 
 @click.command()
@@ -20,8 +20,9 @@ def command(tasks: tuple[str, ...], as_json: bool, **options: Any) -> None:
     Examples:
       harnessopt run starter/sort-table
       harnessopt run ./tasks --harness ./learned/harness --model openai/gpt-5 --concurrency 8
-      harnessopt run "Total the invoices in total.txt" --input ./march --harness ./first-run/harness
+      harnessopt run "Save the sum of the invoices as total.txt" --input ./march --harness ./first-run/harness
     """
     from optimizer import run
 
+    warn_of_unseen_files(tasks, options["input"])
     show(partial(run, *tasks, **given(options)), as_json)
