@@ -91,7 +91,7 @@ def gather_facts(run: Run) -> TaskFacts:
     ]
     made = [rollout.files / name for rollout in rollouts for name in rollout.deliverables]
     answers = [rollout.trajectory.final_message for rollout in rollouts]
-    return TaskFacts.gather(run.task.instruction, run.task.inputs, made, answers)
+    return TaskFacts.gather(run.task.instruction, run.input_contents, made, answers)
 
 
 async def try_guards(

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from case_library.terms import STOP_WORDS
 from optimizer.privacy import material, passages
+from optimizer.privacy.contents import Contents
 from optimizer.privacy.names import Names
 from optimizer.privacy.results import Results
 from optimizer.privacy.secrets import secret_spans
@@ -28,27 +29,29 @@ class TaskFacts:
     names: Names
     values: set[str]
     passages: set[int]
-    """The passages of the instruction alone."""
     whole: bool
     """False if the material was too large to read whole. Then whatever looks like a name or id counts."""
 
     @classmethod
     def gather(
-        cls, instruction: str, inputs: Path | None, deliverables: Iterable[Path], answers: Iterable[str] = ()
+        cls, instruction: str, given: Contents, deliverables: Iterable[Path], answers: Iterable[str] = ()
     ) -> "TaskFacts":
-        """Inputs and deliverables are files or folders. Answers are the rollouts' final messages."""
-        given = material.of_files([inputs] if inputs else [])
-        made = material.of_files(deliverables)
-        made.texts.extend(material.of_messages(answers))
-        texts = list(dict.fromkeys([instruction, *given.texts, *made.texts]))
-        paths = [*given.paths, *made.paths]
-        names = Names.gather(texts, paths)
+        """`given` comes from `read_inputs`. Deliverables are files or folders, and answers final messages."""
+        delivered = material.of_files(deliverables)
+        delivered.texts.extend(material.of_messages(answers))
+        asked, made = Contents.of(material.Material([instruction], [], [], True)), Contents.of(delivered)
+        names = Names.gather([asked.sightings, given.sightings, made.sightings])
+        paths = "\n".join(map(str, [*given.material.paths, *delivered.paths]))
         return cls(
-            results=Results.gather(instruction, given, made, names),
+            results=Results.gather(asked, given, made, names),
             names=names,
-            values=keys_of("\n".join([*texts, *map(str, paths)])),
-            passages=passages.fingerprints(texts, [*given.code, *made.code]),
-            whole=given.whole and made.whole,
+            values=asked.values | given.values | made.values | keys_of(paths),
+            passages=asked.passages
+            | given.passages
+            | made.passages
+            | given.code_passages
+            | made.code_passages,
+            whole=given.material.whole and delivered.whole,
         )
 
     def results_in(self, text: str) -> list[str]:

@@ -1,7 +1,7 @@
 """The names in a task's material: of people, firms, places, products and files."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -41,47 +41,80 @@ _USED_AS_NAME = re.compile(r"(\b[a-z]+,? |[\"“'‘])$")
 
 
 @dataclass
-class Names:
-    certain: set[str] = field(default_factory=set)
-    """Words that are names in any case and place."""
+class Sightings:
+    """How some material writes its words. Which of them are names shows only from all of it together."""
+
+    seen: set[str] = field(default_factory=set)
+    in_lower_case: set[str] = field(default_factory=set)
+    standing_out: set[str] = field(default_factory=set)
+    parties: set[str] = field(default_factory=set)
     pairs: set[tuple[str, ...]] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, texts: Iterable[str], paths: Iterable[Path]) -> "Sightings":
+        sightings = cls()
+        for lines in map(lines_of, texts):
+            for line, is_header in lines:
+                sightings._add_line(line, is_header)
+            for cell in _cells_of_parties(lines):
+                sightings._add_party(words_of(cell))
+        for path in paths:
+            sightings._add_path(path)
+        return sightings
+
+    def _add_line(self, line: str, is_header: bool) -> None:
+        words = words_of(line)
+        self.pairs.update(_pairs(line, words, is_header))
+        for word in words:
+            if names_no_one(word.folded) or is_unspaced(word.folded):
+                continue
+            capital = line[word.start].isupper()
+            if (capital and not is_header) or not is_general(word.folded):
+                self.seen.add(word.folded)
+            if capital and not is_header and _stands_out(line, word):
+                self.standing_out.add(word.folded)
+            elif not capital and _stands_alone(line, word):
+                self.in_lower_case.add(word.folded)
+
+    def _add_party(self, words: list[Word]) -> None:
+        if len(words) == 1 and not is_general(words[0].folded):
+            self.parties.add(words[0].folded)
+        self.pairs.update(
+            pair for pair, _ in runs(words, 2) if _JOINERS.isdisjoint(pair) and "".join(pair).isalpha()
+        )
+
+    def _add_path(self, path: Path) -> None:
+        for part in path.parts:
+            pairs = (pair for pair, _ in runs(words_of(part), 2) if _JOINERS.isdisjoint(pair))
+            self.pairs.update(pair for pair in pairs if not all(map(is_general, pair)))
+        self.seen |= {word for word, _, _ in words_of(str(path.with_suffix(""))) if not is_general(word)}
+
+
+@dataclass(frozen=True)
+class Names:
+    certain: set[str]
+    """Words that are names in any case and place."""
+    pairs: set[tuple[str, ...]]
     """Neighbouring words that are a name together, like Blue Harbor."""
-    doubtful: set[str] = field(default_factory=set)
+    doubtful: set[str]
     """Ordinary words, like Grace, that count only where a text also writes them as a name."""
 
     @classmethod
-    def gather(cls, texts: Iterable[str], paths: Iterable[Path]) -> "Names":
-        names = cls()
-        seen: set[str] = set()
-        in_lower_case: set[str] = set()
-        standing_out: set[str] = set()
-        for text in texts:
-            for line, is_header in lines_of(text):
-                words = words_of(line)
-                names.pairs.update(_pairs(line, words, is_header))
-                for word in words:
-                    if names_no_one(word.folded) or is_unspaced(word.folded):
-                        continue
-                    capital = line[word.start].isupper()
-                    if (capital and not is_header) or not is_general(word.folded):
-                        seen.add(word.folded)
-                    if capital and not is_header and _stands_out(line, word):
-                        standing_out.add(word.folded)
-                    elif not capital and _stands_alone(line, word):
-                        in_lower_case.add(word.folded)
-            for cell in _cells_of_parties(text):
-                names._add_party(words_of(cell))
-        for path in paths:
-            seen |= names._add_path(path)
-        names.certain |= {
+    def gather(cls, sightings: Sequence[Sightings]) -> "Names":
+        seen = {word for each in sightings for word in each.seen}
+        in_lower_case = {word for each in sightings for word in each.in_lower_case}
+        standing_out = {word for each in sightings for word in each.standing_out}
+        certain = {word for each in sightings for word in each.parties}
+        pairs = {pair for each in sightings for pair in each.pairs}
+        certain |= {
             word for word in seen if is_name(word) and not (is_general(word) and word in in_lower_case)
         }
         # A capitalized word beside a name is part of it.
-        standing_out |= seen & {word for pair in names.pairs if names.certain & set(pair) for word in pair}
-        names.doubtful = standing_out | (seen & {word for pair in names.pairs for word in pair})
-        names.certain |= {word for word in standing_out - in_lower_case if frequency(word) < EVERYDAY}
-        names.certain |= {joined for pair in names.pairs if not is_general(joined := "".join(pair))}
-        return names
+        standing_out |= seen & {word for pair in pairs if certain & set(pair) for word in pair}
+        doubtful = standing_out | (seen & {word for pair in pairs for word in pair})
+        certain |= {word for word in standing_out - in_lower_case if frequency(word) < EVERYDAY}
+        certain |= {joined for pair in pairs if not is_general(joined := "".join(pair))}
+        return cls(certain, pairs, doubtful)
 
     def spans(self, text: str, words: list[Word]) -> Iterator[Span]:
         for word, start, end in words:
@@ -94,24 +127,11 @@ class Names:
             if pair in self.pairs:
                 yield span
 
-    def _add_party(self, words: list[Word]) -> None:
-        if len(words) == 1 and not is_general(words[0].folded):
-            self.certain.add(words[0].folded)
-        self.pairs.update(
-            pair for pair, _ in runs(words, 2) if _JOINERS.isdisjoint(pair) and "".join(pair).isalpha()
-        )
 
-    def _add_path(self, path: Path) -> set[str]:
-        for part in path.parts:
-            pairs = (pair for pair, _ in runs(words_of(part), 2) if _JOINERS.isdisjoint(pair))
-            self.pairs.update(pair for pair in pairs if not all(map(is_general, pair)))
-        return {word.folded for word in words_of(str(path.with_suffix(""))) if not is_general(word.folded)}
-
-
-def _cells_of_parties(text: str) -> Iterator[str]:
+def _cells_of_parties(lines: list[tuple[str, bool]]) -> Iterator[str]:
     """Short cells under a header such as Customer: names, however ordinary their words."""
     columns: list[int] = []
-    for line, is_header in lines_of(text):
+    for line, is_header in lines:
         cells = [cell.strip(' "') for cell in line.split("|")]
         if is_header:
             columns = [at for at, cell in enumerate(cells) if _PARTY.fullmatch(cell)]

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from optimizer.privacy import passages
-from optimizer.privacy.material import Material, lines_of
+from optimizer.privacy.contents import Contents
+from optimizer.privacy.material import lines_of
 from optimizer.privacy.names import Names
 from optimizer.privacy.values import keys_of, significant_digits, values_of
 from optimizer.privacy.vocabulary import is_general
@@ -30,21 +31,21 @@ class Results:
     passages: set[int]
 
     @classmethod
-    def gather(cls, instruction: str, inputs: Material, made: Material, names: Names) -> "Results":
-        given_lines = {line for text in inputs.texts for line in text.splitlines()}
-        written = [_new_lines(text, given_lines) for text in made.texts]
-        asked, given = keys_of(instruction), keys_of("\n".join(inputs.texts))
+    def gather(cls, asked: Contents, given: Contents, made: Contents, names: Names) -> "Results":
+        written = [_new_lines(text, given.lines) for text in made.material.texts]
+        figures = keys_of("\n".join(written)) - asked.values
         # A short figure that the inputs hold too may be a rule of the trade, such as a tax rate.
-        rules = {key for key in given if significant_digits(key) < _COPIED_FIGURE_DIGITS}
-        answers = "\n".join(text for text in made.texts if len(text.split(None, 99)) <= _BARE_ANSWER_WORDS)
-        wording = " ".join((instruction, *map(str, inputs.paths), *map(str, made.paths)))
+        rules = {key for key in figures & given.values if significant_digits(key) < _COPIED_FIGURE_DIGITS}
+        answers = "\n".join(t for t in made.material.texts if len(t.split(None, 99)) <= _BARE_ANSWER_WORDS)
+        wording = " ".join(map(str, [*asked.material.texts, *given.material.paths, *made.material.paths]))
         return cls(
-            figures=keys_of("\n".join(written)) - asked - rules,
-            answer_figures=keys_of(answers) - asked - {"0", "1"},
-            answer_names=(_folded(_new_lines(answers, given_lines)) & names.certain) - _folded(wording),
+            figures=figures - rules,
+            answer_figures=keys_of(answers) - asked.values - {"0", "1"},
+            answer_names=(_folded(_new_lines(answers, given.lines)) & names.certain) - _folded(wording),
             labelled=set(_labelled("\n".join(written))),
-            passages=passages.fingerprints(written, made.code)
-            - passages.fingerprints([instruction], inputs.code),
+            passages=(passages.fingerprints(written) | made.code_passages)
+            - asked.passages
+            - given.code_passages,
         )
 
     def spans(self, text: str, words: list[Word]) -> Iterator[Span]:

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -15,7 +16,8 @@ from optimizer.models.budget import Budget
 from optimizer.models.connect import Models
 from optimizer.models.gateway import Gateway
 from optimizer.models.ledger import Booking, Ledger
-from optimizer.models.model import Model, Usage, is_small
+from optimizer.models.model import SMALL_MODEL_STEPS, Model, Usage, is_small
+from optimizer.privacy import Contents, read_inputs
 from optimizer.recipes import Recipe
 from optimizer.runs.events import Event, Progress
 from optimizer.runs.folder import Manifest, RunFolder
@@ -82,9 +84,14 @@ class Run:
             return None
         return Library(wanted if isinstance(wanted, Path) else None, read_only=self.settings.frozen_library)
 
+    @cached_property
+    def input_contents(self) -> Contents:
+        """Slow at first use. The inputs are the run's own copy, so they cannot change."""
+        return read_inputs(self.task.inputs)
+
     @property
     def max_steps(self) -> int:
-        usual = 6 if is_small(self.equipment.model) else 100
+        usual = SMALL_MODEL_STEPS if is_small(self.equipment.model) else 100
         return self.settings.max_steps or self.task.max_steps or usual
 
     def seed_for(self, name: str) -> int:

@@ -2,9 +2,10 @@ from pathlib import Path
 
 import pytest
 from openpyxl import Workbook
+from privacy.gathering import facts_of
 
 from case_library import Case, Component, Library, Trial
-from optimizer.privacy import TaskFacts, material, method_only
+from optimizer.privacy import material, method_only
 
 INSTRUCTION = (
     "Total the overdue invoices of Acme Corp by region in ledger.csv, apply the 1.75 surcharge, "
@@ -36,7 +37,7 @@ def write(folder, files):
 def facts(tmp_path_factory):
     inputs = {"ledger.csv": LEDGER, "letters/project_falcon_terms.txt": LETTER, "logo.png": "\0"}
     made = {"totals.csv": "Region,Total Amount\nLyon,17\nNorth,913.4\n", "memo.md": MEMO}
-    return TaskFacts.gather(
+    return facts_of(
         INSTRUCTION,
         write(tmp_path_factory.mktemp("inputs"), inputs),
         write(tmp_path_factory.mktemp("made"), made).iterdir(),
@@ -104,9 +105,7 @@ def test_redaction_keeps_the_rest_of_the_sentence(facts):
 
 
 def test_a_bare_answer_tells_even_when_small():
-    facts = TaskFacts.gather(
-        "Who scored best, by how much, over how many tests?", None, [], ["Liam, by 47, in 3."]
-    )
+    facts = facts_of("Who scored best, by how much, over how many tests?", None, [], ["Liam, by 47, in 3."])
     for text in ("print(47)", "The answer is 3", "write liam"):
         assert facts.results_in(text), text
     assert facts.results_in("Step 3: show 3 rows and total = 0") == []
@@ -114,16 +113,14 @@ def test_a_bare_answer_tells_even_when_small():
 
 def test_code_shown_in_a_final_message_may_become_a_script():
     script = METHOD[0].read_text(encoding="utf-8")
-    facts = TaskFacts.gather(
-        "Add up the sales.", None, [], [f"I ran:\n```python\n{script}```\nIt gave 7731.5."]
-    )
+    facts = facts_of("Add up the sales.", None, [], [f"I ran:\n```python\n{script}```\nIt gave 7731.5."])
     assert facts.results_in(script) == []
     assert facts.results_in("print(7731.5)") == ["7731.5"]
 
 
 def test_a_repository_keeps_its_idioms_and_guards_its_strings(tmp_path):
     code = "import os\nfor fname in os.listdir(cfgdir):\n    print(fname, 'Zentrix')  # ask Okafor\n"
-    facts = TaskFacts.gather("Fix the bug.", write(tmp_path, {"main.py": code}), [])
+    facts = facts_of("Fix the bug.", write(tmp_path, {"main.py": code}), [])
     assert facts.particulars_in("for fname in os.listdir(cfgdir): print(fname)") == []
     assert facts.particulars_in("zentrix, says Okafor") == ["zentrix", "Okafor"]
 
@@ -148,7 +145,7 @@ def test_past_the_bound_anything_like_a_name_counts(tmp_path, monkeypatch):
     inputs = write(
         tmp_path, {"big.txt": "the row\n" * 500 + "Vantorix owes 7,341.20", "small.txt": "by Blue Harbor"}
     )
-    facts = TaskFacts.gather("Sum the rows.", inputs, [])
+    facts = facts_of("Sum the rows.", inputs, [])
     assert facts.particulars_in("vantorix, 7341.2, blue harbor") == ["vantorix", "7341.2", "blue harbor"]
     assert facts.particulars_in("Sum the rows, then check the total.") == []
 
@@ -197,20 +194,20 @@ def test_names_are_found_in_any_column_of_a_workbook(tmp_path):
     for row in (["Name", "Mentor", "Wingspan"], ["Ivy", "Frank Baker", 7], ["Lily", "Fern", 8]):
         book.active.append(row)
     book.save(tmp_path / "class.xlsx")
-    facts = TaskFacts.gather("Sort the rows.", tmp_path, [])
+    facts = facts_of("Sort the rows.", tmp_path, [])
     assert facts.particulars_in("ivy, lily, frank_baker, fern") == ["ivy", "lily", "frank_baker", "fern"]
     assert facts.particulars_in("Find the Name, Mentor and Wingspan columns in A1 to C3.") == []
 
 
 def test_a_table_without_a_header_still_holds_results(tmp_path):
     rows = "north,913.4\n" + "south, as before, and so on,2\n" * 9
-    facts = TaskFacts.gather("Total by region.", None, [write(tmp_path, {"out.csv": rows})])
+    facts = facts_of("Total by region.", None, [write(tmp_path, {"out.csv": rows})])
     assert facts.results_in("north is 913.40") == ["913.40"]
 
 
 def test_names_made_of_ordinary_words_are_found(tmp_path):
     inputs = write(tmp_path, {"a.csv": "customer,amount\nfirst national bank,1\nGrand Total,1\n"})
-    facts = TaskFacts.gather("Northfield owes us. Tell Mark Price, and copy in Turner.", inputs, [])
+    facts = facts_of("Northfield owes us. Tell Mark Price, and copy in Turner.", inputs, [])
     for name in ("northfield", "mark_price", "ask Mark", "turner", "First National Bank"):
         assert facts.particulars_in(name), name
     assert facts.particulars_in("Mark the first row, check its price with the bank, add a grand total.") == []

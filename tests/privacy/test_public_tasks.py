@@ -5,8 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import pytest
-
-from optimizer.privacy import TaskFacts
+from privacy.gathering import facts_of
 
 METHOD = Path(__file__).parent / "method"
 SHIPPED = Path(str(files("harness_components")))
@@ -21,14 +20,14 @@ def tasks(public):
     found = {}
     for task in public.glob("officebench/tasks/*"):
         instruction = json.loads(read(next(task.glob("subtasks/*.json"))))["task"]
-        found[task.name] = TaskFacts.gather(instruction, task / "testbed", task.glob("reference/*"))
+        found[task.name] = facts_of(instruction, task / "testbed", task.glob("reference/*"))
     for task in public.glob("liveclawbench/tasks/*"):
-        found[task.name] = TaskFacts.gather(read(task / "instruction.md"), task / "environment", [])
+        found[task.name] = facts_of(read(task / "instruction.md"), task / "environment", [])
     for task in public.glob("pif-bench/tasks/*/*"):
         instruction = json.loads(read(task / "task.json"))["instructions"]
-        found[task.name] = TaskFacts.gather(instruction, task / "documents", [task / "fixtures/reference.md"])
+        found[task.name] = facts_of(instruction, task / "documents", [task / "fixtures/reference.md"])
     for task in public.glob("spreadsheetbench-verified/spreadsheet/*"):
-        found[task.name] = TaskFacts.gather(
+        found[task.name] = facts_of(
             read(task / "prompt.txt"), next(task.glob("*init*")), task.glob("*golden*")
         )
     return found
