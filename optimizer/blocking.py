@@ -19,4 +19,6 @@ def blocking(function: Callable[Arguments, Coroutine[Any, Any, Returned]]) -> Ca
         with ThreadPoolExecutor(1) as thread:
             return thread.submit(asyncio.run, function(*args, **kwargs)).result()
 
+    # `aoptimize` gives `optimize`. Pickling looks a function up by its name.
+    twin.__name__ = twin.__qualname__ = function.__name__.removeprefix("a")
     return twin

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from case_library import Case, ExchangeError, Library, LibraryError, TrackRecord
 from optimizer.errors import HarnessoptError, UsageError
+from optimizer.paths import user_path
 
 
 def list_cases(limit: int | None = None) -> list[Case]:
@@ -43,13 +44,13 @@ def export_cases(path: str | Path, case_ids: Iterable[str] = ()) -> int:
         for case in cases:
             if holds_secret("\n".join(case.texts)):
                 raise UsageError(f"Case {case.id} holds a secret. Forget it, or export other cases by id.")
-        return library.export(Path(path), cases)
+        return library.export(user_path(path), cases)
 
 
 def import_cases(path: str | Path) -> int:
     """Add the cases of an export, marked as imported, and return how many were new."""
     with _library() as library:
-        return library.import_(Path(path))
+        return library.import_(user_path(path))
 
 
 @contextmanager

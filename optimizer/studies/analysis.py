@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from optimizer.errors import UsageError
+from optimizer.paths import user_path
 from optimizer.studies import PLAN_FILE
 from optimizer.studies.lm_eval import read_sample_logs
 from optimizer.studies.results import RESULTS_FILE, ResultRow, read_results
@@ -50,7 +51,7 @@ class Analysis(Figures):
 
 def analyze(path: str | Path, *, baseline: str | None = None, pass_mark: float | None = None) -> Analysis:
     """Analyze a results CSV, a study's folder, or a folder of lm-evaluation-harness sample logs."""
-    rows, reruns = _read(Path(path)), _reruns(Path(path))
+    rows, reruns = _read(user_path(path)), _reruns(user_path(path))
     try:
         return analyze_rows(rows, baseline=baseline, pass_mark=pass_mark, reruns=reruns)
     except UsageError as error:
@@ -120,9 +121,10 @@ def _reruns(path: Path) -> set[str]:
     folder = path.parent if path.name == RESULTS_FILE else path
     if not (folder / PLAN_FILE).is_file():
         return set()
+    from optimizer.runs.folder import MARKER
     from optimizer.studies.folder import StudyFolder
 
-    return StudyFolder(folder).plan().reruns
+    return StudyFolder(folder).plan().reruns if (folder / MARKER).exists() else set()
 
 
 def _baseline(harnesses: list[str], chosen: str | None) -> str:

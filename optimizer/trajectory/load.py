@@ -1,7 +1,6 @@
 """Tell a record's format by its shape, and read it."""
 
 import json
-import os
 import re
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from optimizer.errors import UsageError
+from optimizer.paths import user_path
 from optimizer.trajectory.formats.anthropic import from_anthropic, from_claude_code
 from optimizer.trajectory.formats.atif import from_atif
 from optimizer.trajectory.formats.builder import Json, text_of
@@ -46,9 +46,8 @@ def load_trajectory(path: str | Path) -> Trajectory:
 
 def load_runs(path: str | Path) -> list[Rollout | Trajectory]:
     """As `load_trajectories`, but our own rollouts keep their files and signals."""
-    path = os.path.expanduser(path)  # noqa: PTH111 - a quoted '~/runs.jsonl#1' gets no help from the shell
-    file, number = Path(path), None
-    if not file.exists() and (picked := re.fullmatch(r"(.+)#(\d+)", str(path))):
+    file, number = user_path(path), None
+    if not file.exists() and (picked := re.fullmatch(r"(.+)#(\d+)", str(file))):
         file, number = Path(picked[1]), int(picked[2])
     if rollouts := sorted(file.glob("rollouts/*/rollout.json")):
         example = rollouts[-1].parent
