@@ -26,7 +26,7 @@ class Edit(BaseModel, frozen=True):
     files: dict[str, str | None] = {}
     """Text for an always-on file is a paragraph to append; other text is the whole file; None deletes."""
     removes: dict[str, str] = {}
-    """A passage to take out of an always-on file."""
+    """A passage to take out of a file."""
     scope: Scope = "behavior"
     origin: Literal["editor", "stock", "case"] = "editor"
     step: int | None = None
@@ -73,13 +73,7 @@ def _apply_one(harness: Harness, edit: Edit) -> Harness:
         if kind_of(path) is None:
             raise HarnessError(f"{path} is not the path of a harness component")
     for path, passage in edit.removes.items():
-        current = harness.files.get(path, "")
-        if not passage.strip() or passage.strip() not in current:
-            raise HarnessError(f"{path} does not hold the passage to remove")
-        whole = _as_lines(passage, current)
-        start = whole.start(1) if whole else current.index(passage.strip())
-        before, after = current[:start], current[start + len(passage.strip()) :]
-        harness = harness.with_files({path: _paragraphs(before, after)})
+        harness = harness.with_files({path: _without(passage.strip(), harness.files.get(path, ""), path)})
     for path, text in edit.files.items():
         if text is not None and path in ALWAYS_ON:
             current = harness.files.get(path, "")
@@ -87,6 +81,19 @@ def _apply_one(harness: Harness, edit: Edit) -> Harness:
             text = (current or None) if is_there else _paragraphs(current, text)
         harness = harness.with_files({path: text})
     return harness
+
+
+def _without(passage: str, text: str, path: str) -> str | None:
+    if not passage or passage not in text:
+        raise HarnessError(f"{path} does not hold the passage to remove")
+    whole = _as_lines(passage, text)
+    start = whole.start(1) if whole else text.index(passage)
+    before, after = text[:start], text[start + len(passage) :]
+    if path in ALWAYS_ON:
+        return _paragraphs(before, after)
+    # Elsewhere indentation carries meaning, so the neighbouring lines stay as they are.
+    rest = text[: whole.start()] + text[whole.end() + 1 :] if whole else before + after
+    return rest if rest.strip() else None
 
 
 def _as_lines(passage: str, text: str) -> re.Match[str] | None:

@@ -30,7 +30,7 @@ def read_project(path: Path) -> Harness:
     root, pages = (path.parent, [path]) if path.is_file() else (path, list(_found(path, PAGES)))
     files: dict[str, str] = {}
     for page in pages:
-        with_imports = _with_imports(page, root)
+        with_imports = _imported(read_text(page), page, root)
         with blaming(page):
             own, exported = always_on.split(with_imports)
         for name, text in [("instructions.md", own), *exported.items()]:
@@ -54,37 +54,29 @@ def read_project(path: Path) -> Harness:
 def own_text(page: Path, root: Path) -> str:
     """What the user wrote in a page and in those that the agent reads with it, without any export."""
     pages = [page, root / ".claude/CLAUDE.md"] if page.name == "CLAUDE.md" else [page]
-    return "\n\n".join(_own_text(each, root) for each in pages)
+    return "\n\n".join(_own_text(each, root) for each in pages if each.is_file())
 
 
-def _own_text(page: Path, root: Path) -> str:
-    if not page.is_file():
-        return ""
+def _own_text(page: Path, root: Path, importers: tuple[Path, ...] = ()) -> str:
     text = read_text(page)
     with blaming(page):
         own = always_on.split(text)[0]
-    return _imported(own, page, root, (page.resolve(),))
+    return _imported(own, page, root, importers)
 
 
 def _found(root: Path, patterns: tuple[str, ...]) -> Iterator[Path]:
     return (path for pattern in patterns for path in sorted(root.glob(pattern)) if path.is_file())
 
 
-def _with_imports(page: Path, root: Path) -> str:
-    return _imported(read_text(page), page, root, (page.resolve(),))
-
-
-def _imported(text: str, page: Path, root: Path, above: tuple[Path, ...]) -> str:
+def _imported(text: str, page: Path, root: Path, importers: tuple[Path, ...] = ()) -> str:
     """Claude Code reads a line `@FILE` as that file's text. Only the project's own files are taken."""
+    above = (*importers, page.resolve())
 
     def content(line: re.Match[str]) -> str:
         file = (page.parent / line[1]).resolve()
         if file in above or not file.is_file() or not file.is_relative_to(root.resolve()):
             return line[0]
-        text = read_text(file)
-        with blaming(file):
-            own = always_on.split(text)[0]
-        return _imported(own, file, root, (*above, file))
+        return _own_text(file, root, above)
 
     return _IMPORT.sub(content, text)
 

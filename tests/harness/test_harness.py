@@ -144,3 +144,9 @@ header_text = st.lists(st.sampled_from([*"a:#'\"\n -é", "---", "no", "1.0"]), m
 def test_a_composed_skill_parses_to_what_went_in(description, body):
     described = skills.parse(skills.compose("a", description, body))
     assert described == skills.Described("a", description.strip(), body.strip())
+
+
+def test_a_line_comes_out_of_a_script_without_moving_the_next():
+    script = Harness(files={"scripts/a.py": "for n in range(3):\n    a(n)\n    b(n)\n    c(n)\n"})
+    edited = apply(script, [Edit(name="e", removes={"scripts/a.py": "b(n)"})])
+    assert edited.files["scripts/a.py"] == "for n in range(3):\n    a(n)\n    c(n)\n"
