@@ -43,8 +43,8 @@ def stage_environment(task: Path, inputs: Path) -> Places:
     for verb, rest in steps:
         if verb == "WORKDIR":
             workdir = posixpath.join(workdir, rest)
-        elif verb == "COPY" and not re.search(r"--from|<<|[\[$]", rest):
-            *sources, target = (word for word in shlex.split(rest) if not word.startswith("--"))
+        elif verb == "COPY" and len(paths := _copy_arguments(rest)) > 1:
+            *sources, target = paths
             for source in sources:
                 _follow_copy(task, source, posixpath.join(workdir, target), inputs, places)
         elif not (verb == "LABEL" or (verb == "FROM" and _PLAIN_IMAGE.fullmatch(rest))):
@@ -60,6 +60,15 @@ def workspace_instruction(task: Path, instruction: str, places: Places) -> str:
     return text
 
 
+def _copy_arguments(text: str) -> list[str]:
+    """The paths of a COPY step; none where only Docker could follow it."""
+    try:
+        words = [] if re.search(r"--from|<<|[\[$]", text) else shlex.split(text)
+    except ValueError:
+        return []
+    return [word for word in words if not word.startswith("--")]
+
+
 def _follow_copy(task: Path, pattern: str, target: str, inputs: Path, places: Places) -> None:
     environment, pattern = task / "environment", posixpath.normpath(pattern.lstrip("/"))
     place = relocate(posixpath.normpath(target), places)
@@ -68,7 +77,7 @@ def _follow_copy(task: Path, pattern: str, target: str, inputs: Path, places: Pl
     sources = [environment] if pattern == "." else sorted(environment.glob(pattern))
     if not sources:
         raise TaskError(f"{environment / 'Dockerfile'} copies {pattern}, which does not exist.")
-    for source in sources:
+    for source in (each for each in sources if each.resolve().is_relative_to(environment.resolve())):
         into_folder = source.is_file() and (target.endswith(("/", "/.")) or (inputs / place).is_dir())
         _copy(source, inputs / place / source.name if into_folder else inputs / place)
 

@@ -45,6 +45,7 @@ def test_a_verifier_that_writes_no_reward_is_unscored(folder, graded):
         ({"environment/Dockerfile": "FROM ubuntu\nRUN apt-get install \\\n nginx"}, "RUN apt-get"),
         ({"environment/Dockerfile": "FROM postgres:16"}, "FROM postgres"),
         ({"environment/Dockerfile": "FROM ubuntu\nCOPY n.txt /app/../etc/n"}, "copies n.txt"),
+        ({"environment/Dockerfile": "FROM ubuntu\nCOPY it's.txt /app/"}, "COPY it's.txt"),
         ({"environment/docker-compose.yaml": ""}, "docker-compose.yaml"),
         ({"task.toml": "[environment]\ndocker_image = 'big'"}, "image big"),
         ({"instruction.md": "Mend /etc/nginx/nginx.conf."}, "/etc/nginx/nginx.conf"),
@@ -54,3 +55,9 @@ def test_a_verifier_that_writes_no_reward_is_unscored(folder, graded):
 def test_a_task_that_needs_a_container_says_why(folder, tmp_path, change, why):
     with pytest.raises(TaskError, match=f"needs a container.*{why}"):
         load_task(str(folder(TASK | change)), tmp_path)
+
+
+def test_a_copy_through_a_link_does_not_bring_the_tests_along(folder, tmp_path):
+    task = folder(TASK | SHELL | {"environment/Dockerfile": "FROM ubuntu\nCOPY n.txt up/key /app/"})
+    (task / "environment/up").symlink_to("../tests")
+    assert [path.name for path in load_task(str(task), tmp_path).task.inputs.iterdir()] == ["n.txt"]
