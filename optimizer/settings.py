@@ -143,17 +143,15 @@ def _read(path: Path) -> dict[str, Any]:
     except TaskError as error:
         hint = f". {_QUOTE_IT}" if "table declaration" in str(error) else ""
         raise UsageError(f"{error}{hint}") from None
-    # Options are spelled with hyphens, so people type settings that way too.
-    stored = _underscored(table)
+    stored = underscored(table)
     if isinstance(models := stored.get("models"), dict):
-        stored["models"] = {name: _underscored(each) for name, each in models.items()}
+        stored["models"] = {name: underscored(each) for name, each in models.items()}
     return dict(stored)
 
 
-def _underscored(table: Any) -> Any:
-    return (
-        {key.replace("-", "_"): value for key, value in table.items()} if isinstance(table, dict) else table
-    )
+def underscored(table: Any) -> Any:
+    """Options are spelled with hyphens, so people type the keys of files that way too."""
+    return {str(k).replace("-", "_"): v for k, v in table.items()} if isinstance(table, dict) else table
 
 
 def _with_absolute_paths(settings: Settings) -> Settings:

@@ -9,7 +9,7 @@ from harness_components.harness import Kind
 from office_tasks.formats.source import read_data, read_text
 from optimizer.errors import UsageError
 from optimizer.models.model import ModelSettings
-from optimizer.settings import Settings, load_settings
+from optimizer.settings import Settings, load_settings, underscored
 from optimizer.studies.methods import CONTROLS, DEFAULT, Method, known_fields, nearest
 from optimizer.studies.rewording import WORDINGS
 from optimizer.tasks import task_errors
@@ -17,7 +17,12 @@ from optimizer.tasks import task_errors
 NAMED = ("self-edit", "weak-vs-strong", "ablation", "sensitivity")
 UNSEEN = "unseen"
 
-_Listed = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+
+def _as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+_Listed = BeforeValidator(_as_list)
 Names = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], _Listed]
 
 
@@ -45,7 +50,7 @@ class Design(BaseModel, frozen=True, extra="forbid"):
     @field_validator("methods", mode="before")
     @classmethod
     def _spelled_out(cls, methods: Any) -> list[Any]:
-        return [_method(each) for each in (methods if isinstance(methods, list | tuple) else [methods])]
+        return [_method(each) for each in _as_list(methods)]
 
     @property
     def all_methods(self) -> list[Method]:
@@ -53,7 +58,7 @@ class Design(BaseModel, frozen=True, extra="forbid"):
         names = [method.name for method in self.methods]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise UsageError(f"Two methods are named {twice}. Give one another `name`.")
-        methods = {name: Method(**_method(name)) for name in [DEFAULT]} | {m.name: m for m in self.methods}
+        methods = {DEFAULT: Method(**_method(DEFAULT))} | {m.name: m for m in self.methods}
         optimizes = any(m.does == "optimize" and not m.orders and self._keeps(m) for m in self.methods)
         for name in CONTROLS:
             if optimizes or name != "best-of-n":
@@ -73,7 +78,7 @@ def _method(given: Any) -> Any:
         raise ValueError("a method is a name, or a table with a `name`")
     # A new name that changes nothing is a mistyped one.
     like = str(given.get("like") or (name if _is_known(name) or len(given) == 1 else "optimized"))
-    return {**known_fields(like), **_underscored(given), "like": like}
+    return {**known_fields(like), **underscored(given), "like": like}
 
 
 def _is_known(name: str) -> bool:
@@ -83,22 +88,16 @@ def _is_known(name: str) -> bool:
         return False
 
 
-def _underscored(table: Any) -> Any:
-    return {str(k).replace("-", "_"): v for k, v in table.items()} if isinstance(table, dict) else table
-
-
-def load_design(
-    source: str | Path, *, add: Any = (), move_to: str | None = None, seeds: Any = None, **options: Any
-) -> Design:
+def load_design(source: str | Path, *, add: Any = (), move_to: str | None = None, **options: Any) -> Design:
     """Options override the file. Those that are no field of a Design are settings of every run."""
-    given = {name: value for name, value in {**options, "seeds": seeds}.items() if value not in (None, ())}
+    given = {name: value for name, value in options.items() if value not in (None, ())}
     if "model" in given:
         given["models"] = given.pop("model")
     stated = _named(str(source), given) if source in NAMED else _read(Path(source).expanduser())
     stated = _with_tables(stated)
     given = _with_tables(given)
     settings = {name: given.pop(name) for name in list(given) if name not in Design.model_fields}
-    added = [*([add] if isinstance(add, str) else add), *([{"name": "moved", "to": move_to}] * bool(move_to))]
+    added = _as_list(add) + ([{"name": "moved", "to": move_to}] if move_to else [])
     design = _validated(stated, source)
     return _validated(
         {
@@ -117,7 +116,7 @@ def _with_tables(fields: dict[str, Any]) -> dict[str, Any]:
     """`models` may map each name to its table."""
     if not isinstance(models := fields.get("models"), dict):
         return fields
-    tables = {name: _underscored(table or {}) for name, table in models.items()}
+    tables = {name: underscored(table or {}) for name, table in models.items()}
     return {**fields, "models": list(models), "tables": {**fields.get("tables", {}), **tables}}
 
 
@@ -151,10 +150,10 @@ def _read(path: Path) -> dict[str, Any]:
     with task_errors():
         if not read_text(path).strip():
             raise UsageError(f"{path} is empty. A study needs at least `tasks` and `methods`.")
-        stated = {"name": path.stem, **_underscored(read_data(path, dict[str, Any]))}
-    stated["settings"] = _underscored(stated.get("settings") or {})
+        stated = {"name": path.stem, **underscored(read_data(path, dict[str, Any]))}
+    stated["settings"] = underscored(stated.get("settings") or {})
     if isinstance(tables := stated.get("tables"), dict):
-        stated["tables"] = {name: _underscored(table) for name, table in tables.items()}
+        stated["tables"] = {name: underscored(table) for name, table in tables.items()}
     design = _validated(_with_tables(stated), path)
 
     def beside(name: str | Path) -> Path:
@@ -162,6 +161,8 @@ def _read(path: Path) -> dict[str, Any]:
 
     if harness := design.settings.get("harness"):
         stated["settings"]["harness"] = beside(str(harness))
+    if mounts := design.settings.get("mount"):
+        stated["settings"]["mount"] = [beside(str(each)) for each in _as_list(mounts)]
     return stated | {
         "tasks": [str(beside(t)) if beside(t.partition("#")[0]).exists() else t for t in design.tasks],
         "harnesses": {name: folder and beside(folder) for name, folder in design.harnesses.items()},

@@ -141,3 +141,10 @@ def test_rewording_changes_prose_and_nothing_else(wording):
     text, script = reword(harness, wording).files.values()
     assert text.endswith(fixed) and not text.startswith(prose) and script == "Do not = 1."
     assert '"do not ask"' in text and text.index("Open the file") < text.index("save it")
+
+
+@pytest.mark.parametrize("mount", ["kit", "[kit]"])
+def test_a_mount_lies_beside_the_file_like_any_other_path(planned, tmp_path, mount):
+    (kit := tmp_path / "studies" / "kit").mkdir(parents=True)
+    plan = planned(f"tasks: starter/sort-table\nsettings: {{mount: {mount}}}")
+    assert {arm.settings.mount for arm in plan.arms} == {(kit,)}
