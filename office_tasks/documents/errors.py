@@ -32,4 +32,4 @@ def _cause(error: Exception) -> str:
         return str(error.strerror).lower()
     if isinstance(error, ImportError):
         return f"its reader needs a package that is not installed ({error})"
-    return f"damaged, or not the format that its name says ({error or type(error).__name__})"
+    return f"damaged, or not the format that its name says ({str(error) or type(error).__name__})"

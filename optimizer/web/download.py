@@ -90,7 +90,7 @@ async def _get(url: URL, connector: aiohttp.TCPConnector) -> _Page:
 def _suffix(response: aiohttp.ClientResponse) -> str:
     kind, disposition = response.content_type, response.content_disposition
     if kind in _SAYS_NOTHING:
-        return PurePosixPath((disposition and disposition.filename) or response.url.name).suffix[:10]
+        return PurePosixPath((disposition and disposition.filename) or response.url.name).suffix[:10].lower()
     return _SUFFIXES.get(kind) or mimetypes.guess_extension(kind) or ""
 
 

@@ -6,6 +6,7 @@ import pytest
 from pypdf import PdfWriter
 
 from office_tasks.documents import DocumentError, limits, preview, read_text
+from office_tasks.documents.errors import naming
 
 OLE = bytes.fromhex("d0cf11e0a1b11ae1") + bytes(504)
 
@@ -74,3 +75,8 @@ def test_size_limits(tmp_path, monkeypatch):
     with pytest.raises(DocumentError, match="size limit"):
         read_text(tmp_path / "a.txt")
     assert read_text(tmp_path / "a.txt", limit=80).startswith("word")
+
+
+def test_a_failure_with_no_message_is_named_by_its_type(tmp_path):
+    with pytest.raises(DocumentError, match=r"damaged.*\(EOFError\)"), naming(tmp_path / "a.docx"):
+        raise EOFError

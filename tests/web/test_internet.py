@@ -86,6 +86,7 @@ def test_documents_are_read_by_their_type_or_else_their_name(site, web):
     site.pages = {
         "/report": (200, {"Content-Type": "application/pdf; charset=utf-8"}, pdf.getvalue()),
         "/terms.docx": (200, {}, word.getvalue()),
+        "/TERMS.DOCX": (200, {"Content-Type": "application/octet-stream; charset=utf-8"}, word.getvalue()),
         "/get": (200, {"Content-Disposition": 'attachment; filename="t.docx"'}, word.getvalue()),
         "/plain": (200, {"Content-Type": "text/plain; charset=utf-16"}, "Café terms".encode("utf-16")),
     }
