@@ -8,7 +8,7 @@ from harness_components.harness import Kind
 class Recipe(BaseModel, frozen=True, extra="forbid"):
     """The defaults are the lean recipe."""
 
-    rounds: int = Field(default=2, ge=1, le=100)
+    rounds: int = Field(default=3, ge=1, le=100)
     width: int = Field(default=1, ge=1, le=32)
 
     # Savings
@@ -23,7 +23,7 @@ class Recipe(BaseModel, frozen=True, extra="forbid"):
     stop_when_clean: bool = True
     """Go another round only while every rollout has a fault."""
     confirm_rounds: int = Field(default=6, ge=0, le=100)
-    """With a small judge, rerun until two clean rollouts agree, for at most this many rounds in all."""
+    """With a small agent and judge, rerun until two clean rollouts agree, up to this round."""
 
     # Ablations and baselines
     scopes: bool = True

@@ -23,8 +23,12 @@ _COLUMNS = (
     re.compile(rf"{_LEAD}(?:columns|headers?)(?: named| called)?[:,]? {_NAMES}{_END}", re.I | re.M),
     re.compile(rf"{_LEAD}{_NAMES} columns{_END}", re.I | re.M),
 )
-_MORE_COLUMNS = re.compile(r"\b(?:add\w*|append|insert|plus|another|extra|at least)\b[^.]*\bcolumns?\b", re.I)
-_FILE = re.compile(r"[\w-]+\.[A-Za-z]\w{1,4}\b")
+_RESERVATION = re.compile(
+    r"\b(?:add\w*|append|insert|plus|another|extra|at least)\b[^.]*\bcolumns?\b"
+    r"|\b(?:also|empty|blank|optional\w*|unless|(?:no|not|without)(?: \w+){0,2} header)\b",
+    re.IGNORECASE,
+)
+_SAME_SUBJECT = re.compile(r"\W*(?:(?:it|as|an?|table|sheet|workbook|csv|file)\W+)*", re.IGNORECASE)
 _ONE_A_LINE = re.compile(
     r"\bone (?:\w+ ){0,2}(?:per|a|to a|on each) line\b|\bon (?:its|their) own lines?\b", re.I
 )
@@ -35,23 +39,19 @@ _PRINTED_OBJECT = re.compile(
 )
 
 
-def stated_columns(task: str, inputs: Collection[str], requested: Collection[str]) -> list[str]:
+def stated_columns(task: str, requested: Collection[str]) -> list[str]:
     """The columns of the one table that the task asks for, if it lists them once and for all."""
-    if sum(name.lower().endswith(TABLES) for name in requested) != 1:
+    tables = [PurePosixPath(name).name for name in requested if name.lower().endswith(TABLES)]
+    lists = [match for pattern in _COLUMNS for match in pattern.finditer(task)]
+    if len(tables) != 1 or len(lists) != 1 or _RESERVATION.search(task):
         return []
-    given = {PurePosixPath(name).name for name in inputs}
-    lists = []
-    for match in (match for pattern in _COLUMNS for match in pattern.finditer(task)):
-        files = list(_FILE.finditer(task, 0, match.start()))
-        if (
-            files
-            and files[-1][0] in given
-            and re.fullmatch(r"\W*(?:is an? \w+ )?", task[files[-1].end() : match.start()])
-        ):
-            continue  # It describes an input.
-        bare = re.sub(r" \([^()]*\)(?=,| and |$)", "", match["names"])
-        lists.append([name.strip("\"'`“”") for name in re.findall(_NAME, bare) if name != "and"])
-    return lists[0] if len(lists) == 1 and not _MORE_COLUMNS.search(task) else []
+    [match] = lists
+    _, named, between = task[: match.start()].rpartition(tables[0])
+    # Any other list may describe an input.
+    if not (match[0].lower().startswith("keep") or (named and _SAME_SUBJECT.fullmatch(between))):
+        return []
+    bare = re.sub(r" \([^()]*\)(?=,| and |$)", "", match["names"])
+    return [name.strip("\"'`“”") for name in re.findall(_NAME, bare) if name != "and"]
 
 
 def wants_lines(task: str) -> bool:

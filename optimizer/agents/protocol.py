@@ -9,9 +9,10 @@ from harness_components.harness import Harness
 from optimizer.agents.bench import Bench
 from optimizer.models.gateway import Gateway
 from optimizer.models.ledger import Booking
-from optimizer.models.model import Model
+from optimizer.models.model import Model, seldom_recovers
 from optimizer.sandbox import Access, Sandbox
-from optimizer.trajectory.types import Trajectory
+from optimizer.trajectory.signals import stuck
+from optimizer.trajectory.types import Step, Trajectory
 
 
 class Web(Protocol):
@@ -42,6 +43,10 @@ class Job:
     mounts: Sequence[Path] = ()
     network: bool = False
     stop_when_stuck: bool = False
+
+    def is_stuck(self, steps: Sequence[Step]) -> bool:
+        """Whether the rollout should end here for going round in circles."""
+        return self.stop_when_stuck and stuck(steps, impatient=seldom_recovers(self.model, self.max_steps))
 
     @property
     def access(self) -> Access:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from optimizer.loop.faults import is_clean
-from optimizer.loop.records import Attempt, findings_of, kept_edits
+from optimizer.loop.records import Attempt, findings, kept_edits
 from optimizer.models.model import is_small
 from optimizer.runs.run import Run
 from optimizer.trajectory.contrast import contrast
@@ -31,26 +31,32 @@ def is_confirmed(group: Group) -> bool:
 
 
 def goes_by_agreement(run: Run) -> bool:
-    recipe = run.recipe
-    return bool(recipe.confirm_rounds) and recipe.select and recipe.probe and is_small(run.equipment.judge)
+    """A large agent's rollouts cost too much to repeat, and its prose never agrees."""
+    recipe, small = run.recipe, is_small(run.equipment.model) and is_small(run.equipment.judge)
+    return small and bool(recipe.confirm_rounds) and recipe.stop_when_clean and recipe.select and recipe.probe
+
+
+def is_hopeless(run: Run, pool: Sequence[Rollout]) -> bool:
+    wasted = sum(rollout.stage != "reference" and not is_clean(rollout) for rollout in pool)
+    return goes_by_agreement(run) and wasted >= _MOST_WASTED * run.recipe.width
 
 
 def needs_second_opinion(run: Run, round: int, pool: Sequence[Rollout]) -> bool:
-    if round >= run.recipe.confirm_rounds or not goes_by_agreement(run):
+    if round >= run.recipe.confirm_rounds or not goes_by_agreement(run) or is_hopeless(run, pool):
         return False
     clean = [rollout for rollout in pool if is_clean(rollout)]
-    wasted = sum(rollout.stage != "reference" and not is_clean(rollout) for rollout in pool)
-    return bool(clean) and wasted < _MOST_WASTED and not any(map(is_confirmed, grouped(clean)))
+    return bool(clean) and not any(map(is_confirmed, grouped(clean)))
 
 
 def rerun(run: Run, round: int, baseline: Attempt) -> Attempt:
-    """The baseline again, with the stock edits that were last on trial and did no harm."""
+    """The baseline again, with the stock edits that were last on trial and have done no harm."""
     kept = kept_edits(run.folder, baseline)
-    probes = [each for each in run.folder.all(Attempt) if each.lane == baseline.lane and each.round < round]
-    probes = sorted((each for each in probes if each.stage == "probe"), key=lambda each: each.order)
-    for probe in reversed(probes):
-        harmless = [f.edit for f in findings_of(run.folder, probe) if f.verdict != "hurt"]
+    settled = {edit.name for edit in kept} | {
+        f.edit.name for f in findings(run.folder) if f.verdict == "hurt"
+    }
+    earlier = [each for each in run.folder.all(Attempt) if each.lane == baseline.lane and each.round < round]
+    for probe in sorted(earlier, key=lambda each: each.order, reverse=True):
         # A guard that had no cause to act last time may be what saves this rollout.
-        if new := tuple(e for e in harmless if e.origin == "stock" and e.name not in {k.name for k in kept}):
+        if new := tuple(edit for edit in probe.new if edit.origin == "stock" and edit.name not in settled):
             return probe.model_copy(update={"round": round, "kept": kept, "new": new})
     return Attempt(stage="final", round=round, lane=baseline.lane, kept=kept)

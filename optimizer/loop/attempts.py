@@ -6,7 +6,7 @@ from optimizer.loop.recall import warm_start
 from optimizer.loop.records import REFERENCE, Attempt, Recall
 from optimizer.models.failures import AccessError, PassingError
 from optimizer.models.ledger import Booking
-from optimizer.models.model import is_small
+from optimizer.models.model import seldom_recovers
 from optimizer.runs.rollouts import roll_out
 from optimizer.runs.run import Run
 from optimizer.trajectory.types import Rollout
@@ -52,7 +52,7 @@ async def carry_out(run: Run, attempt: Attempt) -> Rollout | ModelError:
     harness = apply(run.manifest.harness, attempt.edits)
     # Plain runs get all their steps. So does a reference, unless its model is too small to get unstuck.
     is_plain = run.manifest.command == "run" or run.recipe.rerun_tokens is not None
-    may_recover = attempt.stage == "reference" and not is_small(run.equipment.model)
+    may_recover = attempt.stage == "reference" and not seldom_recovers(run.equipment.model, run.max_steps)
     stop_when_stuck = run.recipe.end_stuck_probes and not is_plain and not may_recover
     try:
         return await roll_out(run, attempt.id, attempt.stage, harness, stop_when_stuck=stop_when_stuck)

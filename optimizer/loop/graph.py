@@ -128,7 +128,8 @@ class Stages:
             return not self.exhausted()
         clean = self.recipe.stop_when_clean and any(map(is_clean, self.pool()))
         idle = self.recipe.skip_empty_scope and not state["edited"]
-        return state["round"] < self.recipe.rounds and not clean and not idle
+        hopeless = agreement.is_hopeless(self.run, self.pool())
+        return state["round"] < self.recipe.rounds and not (clean or idle or hopeless)
 
     async def wants_rerun(self, state: State) -> bool:
         if self.recipe.rerun_tokens is not None or self.exhausted():

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, SecretStr
 Message = dict[str, Any]
 """A chat message in litellm's wire format, kept whole so that thinking blocks and signatures survive."""
 _SMALL_CONTEXT = 16_384
+SMALL_MODEL_STEPS = 6
 
 
 class ModelSettings(BaseModel, frozen=True, extra="forbid"):
@@ -96,3 +97,8 @@ def estimate_tokens(text: str) -> int:
 def is_small(model: Model) -> bool:
     """Whether a model has room only for short prompts and few steps."""
     return model.context_window <= _SMALL_CONTEXT
+
+
+def seldom_recovers(model: Model, max_steps: int) -> bool:
+    """A small model copies the mistakes in its context. One that was given more steps is expected not to."""
+    return is_small(model) and max_steps <= SMALL_MODEL_STEPS

@@ -8,12 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from optimizer.agents.protocol import Job
-from optimizer.models.model import is_small
 from optimizer.runs.folder import read_json
 from optimizer.runs.run import Run
 from optimizer.sandbox import workspace
 from optimizer.sandbox.inputs import MAX_GB
-from optimizer.trajectory.signals import stuck
 from optimizer.trajectory.types import Rollout
 
 
@@ -40,9 +38,7 @@ def take_shared(run: Run, job: Job) -> bool:
         return False
     calls = json.loads((shared / "calls.json").read_text(encoding="utf-8"))
     steps = read_json(shared / "rollout" / "rollout.json", Rollout).trajectory.steps
-    ends = (
-        step.number for at, step in enumerate(steps, start=1) if stuck(steps[:at], small=is_small(job.model))
-    )
+    ends = (step.number for at, step in enumerate(steps, start=1) if job.is_stuck(steps[:at]))
     if shared != places[0] and (last := next(ends, None)):
         # This job ends sooner. Given the same replies, the built-in agent retraces the steps up to there.
         if run.settings.agent == "builtin":

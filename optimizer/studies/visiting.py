@@ -96,9 +96,7 @@ class Visitor:
             "library": arm.settings.library and self.folder.library(self.visit),
         }
         if method.does == "reruns":
-            # Whether the selector goes by agreement is the recipe's choice, and must be the same here.
-            tokens, confirm_rounds = self._source(arm)[1].tokens.total, arm.settings.plan.confirm_rounds
-            recipe = Recipe(rerun_tokens=tokens, confirm_rounds=confirm_rounds)
+            recipe = Recipe(rerun_tokens=self._source(arm)[1].tokens.total)
             changes |= {"recipe": recipe, "rounds": None, "width": None}
         return arm.settings.model_copy(update=changes)
 

@@ -60,6 +60,8 @@ _START_OF_NAME = _words(
     rf"((?:(?!(?:{_LINK}|an?|the|one|as|called|named|titled|new|plain|file|document|workbook|spreadsheet|deck"
     r"|word|excel|pdf|csv|json|text|markdown|python|utf-?8|folder|(?-i:[a-z]+ing))\s)\w[\w'’&-]* ){1,5})$"
 )
+# Other words there say what kind of file it is: "as tab-separated totals.tsv", "as PNG chart.png".
+_TITLE = re.compile(r"(?:[^\W\da-z_][^\WA-Z]+|\d+) ")
 _CONDITION = _words(
     r"^\W*(?:if|unless|when|whenever|should|optionally|how|why)\b|\byou (?:may|might|can|could)\b"
 )
@@ -156,7 +158,7 @@ def requested_files(instruction: str, inputs: Collection[str]) -> tuple[str, ...
         is_bare = instruction[mention.start].isalnum() and "/" not in mention.name
         start = found[1] if is_bare and (found := _START_OF_NAME.search(lead)) else ""
         if not known and _MADE.search(lead.removesuffix(start)):
-            made.append(_relative(start + mention.name))
+            made.append(_relative((start if _TITLE.match(start) else "") + mention.name))
         elif len(known) == 1 and (_CHANGED.search(lead) or _NEEDS.match(instruction, mention.end)):
             changed += known
     in_place = any(_is_firm(_sentence(instruction[: m.end()])) for m in _IN_PLACE.finditer(instruction))

@@ -24,16 +24,20 @@ from office_tasks.documents.form import misfit, stated_columns
         ("Take in.csv, with the columns sku and price, and save its cheap rows as out.csv.", []),
         ("Save out.csv with the columns sku and price. Add a column for tax.", []),
         ("Save out.csv with the same columns.", []),
+        ("I have a sheet with columns client and amount. Save the orders of each client in out.csv.", []),
+        ("Write out.csv from the export, which comes with columns sku and price.", []),
+        ("Save out.csv with the columns sku and note. Leave note empty unless it is late.", []),
+        ("Save out.csv with the columns sku and price. Do not write a header.", []),
+        ("Save out.csv with the columns sku and price. Also include each rank.", []),
+        ("Save it as out.csv. It should have the columns sku and price.", ["sku", "price"]),
     ],
 )
 def test_columns_count_only_when_the_task_lists_them_all(task, columns):
-    assert stated_columns(task, ["in.csv"], ["out.csv"]) == columns
+    assert stated_columns(task, ["out.csv"]) == columns
 
 
 def test_columns_are_not_guessed_for_one_of_two_tables():
-    assert (
-        stated_columns("Save a.csv with the columns x and y. Also save b.csv.", [], ["a.csv", "b.csv"]) == []
-    )
+    assert stated_columns("Save a.csv with the columns x and y. Also save b.csv.", ["a.csv", "b.csv"]) == []
 
 
 @pytest.mark.parametrize(

@@ -50,8 +50,15 @@ def test_reruns_end_after_two_faulty_ones(play):
     assert (len(result.rollouts), result.status) == (3, "kept_reference")
 
 
-@pytest.mark.parametrize("options", [{}, {"models": {"openai/scripted": SMALL}, "judge": "openai/large"}])
-def test_a_capable_judge_needs_no_reruns(play, options):
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"models": {"openai/scripted": SMALL}, "judge": "openai/large"},
+        {"models": {"openai/small": SMALL}, "editor": "openai/small"},
+    ],
+)
+def test_a_capable_judge_or_agent_needs_no_reruns(play, options):
     result, _ = play(cast(totals(1, 2), Plan=adopts()), **options)
     assert len(result.rollouts) == 1
 
@@ -80,7 +87,12 @@ def test_the_wrong_columns_are_signalled_and_rewound(play):
 
 @pytest.mark.parametrize(
     ("command", "options", "taken"),
-    [("optimize", {}, 2), ("optimize", {"recipe": "paper"}, 6), ("run", {}, 6)],
+    [
+        ("optimize", {}, 2),
+        ("optimize", {"max_steps": 7}, 7),
+        ("optimize", {"recipe": "paper"}, 6),
+        ("run", {}, 6),
+    ],
 )
 def test_only_lean_ends_a_reference_that_keeps_failing(play, command, options, taken):
     def fails(request):

@@ -11,8 +11,7 @@ from optimizer.agents.guards import Answers, Guards, written
 from optimizer.agents.protocol import Job
 from optimizer.errors import BudgetSpentError, ContextOverflowError
 from optimizer.models.failures import ToolsUnsupportedError
-from optimizer.models.model import Reply, is_small
-from optimizer.trajectory.signals import stuck
+from optimizer.models.model import Reply
 from optimizer.trajectory.types import Step, Stop, ToolCall, Trajectory
 
 _MOST_LOST_REPLIES = 3
@@ -90,9 +89,7 @@ class _Run:
                 return "budget"
             except ContextOverflowError:
                 return "overflow"
-            if self.job.stop_when_stuck and stuck(self.steps, small=is_small(self.job.model)):
-                return "stuck"
-            if self.is_speechless():
+            if self.job.is_stuck(self.steps) or self.is_speechless():
                 return "stuck"
         return "step_limit"
 

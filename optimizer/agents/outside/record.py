@@ -17,7 +17,6 @@ from optimizer.models.model import Reply
 from optimizer.sandbox import workspace
 from optimizer.trajectory import calls
 from optimizer.trajectory.formats.builder import Builder
-from optimizer.trajectory.signals import stuck
 from optimizer.trajectory.signals.repetition import STUCK_AFTER
 from optimizer.trajectory.types import GuardAction, Step, Stop, ToolCall, Trajectory
 
@@ -60,7 +59,7 @@ class Record:
             if len(self._builder.steps) >= self._job.max_steps:
                 raise StopError("step_limit")
             latest = [Step.model_validate(step) for step in self._builder.steps[-STUCK_AFTER:]]
-            if self._job.stop_when_stuck and not self._waiting and stuck(latest):
+            if not self._waiting and self._job.is_stuck(latest):
                 raise StopError("stuck")
         return request
 

@@ -47,7 +47,7 @@ class StructuredEditor:
     async def propose(self, brief: Brief) -> Proposal:
         offered = self._offered(brief)
         # A small model's own components are mostly noise, so it tries the ready-made ones first.
-        may_write = not (self._small and offered)
+        may_write = not (self._small and offered and brief.round == 1)
         plan_type = _plan_type(list(offered), brief.scopes if may_write else (), describes=not self._small)
         try:
             answer = await self._ask(brief, "plan", plan_type, offered=offered.values(), may_write=may_write)

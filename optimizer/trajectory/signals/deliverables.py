@@ -100,7 +100,7 @@ def invisible_changes(run: Run) -> Iterator[Signal]:
 
 
 def wrong_forms(run: Run) -> Iterator[Signal]:
-    columns = stated_columns(run.task, run.input_names, run.requested)
+    columns = stated_columns(run.task, run.requested)
     for path in run.results if run.requested else ():
         text = run.text(path)
         if text and len(text) < MAX_CHARS // 2 and (fault := misfit(path, text, columns)):

@@ -46,18 +46,18 @@ def repeated_errors(run: Run) -> Iterator[Signal]:
                 yield Signal(kind="repeated_step", step=step.number, detail=detail)
 
 
-def stuck(steps: Sequence[Step], *, small: bool = False) -> bool:
+def stuck(steps: Sequence[Step], *, impatient: bool = False) -> bool:
     """Whether the latest steps all repeat one fault. Rewound steps are being dealt with, and do not count.
 
-    A small model copies whatever is in its context, so its second failed or repeated step is enough.
+    For the impatient, any two steps in a row that fail or repeat an earlier one are enough.
     """
     kept = [step for step in steps if not step.rewound]
     if not kept or steps[-1].rewound:
         return False
-    if small:
+    if impatient:
         done = [_moves(step) for step in kept]
         futile = [bool(_errors(step) or (done[at] and done[at] in done[:at])) for at, step in enumerate(kept)]
-        return futile[-1] and sum(futile) > 1
+        return futile[-2:] == [True, True]
     latest = kept[-STUCK_AFTER:]
     return len(latest) == STUCK_AFTER and (_alike(map(_moves, latest)) or _alike(map(_errors, latest)))
 

@@ -44,7 +44,7 @@ def start(event: dict[str, Any]) -> dict[str, str] | None:
 
 def shaped(save: str, library: str, event: dict[str, Any]) -> str:
     """The saving line, held to the form that the task states."""
-    if library == TABLE and (columns := stated_columns(event["task"], event["inputs"], event["requested"])):
+    if library == TABLE and (columns := stated_columns(event["task"], event["requested"])):
         names = ", ".join(map(quoted, columns)).replace("{", "{{").replace("}", "}}")
         return save.replace("result", f"result[[{names}]]")
     if not library and wants_lines(event["task"]):

@@ -24,7 +24,7 @@ def form_fault(path: Path, event: dict[str, Any]) -> str | None:
     """A file in the wrong form is still better than none, so the last step's stands."""
     if not event["steps_left"] or path.stat().st_size > LARGEST_CHECKED:
         return None
-    columns = stated_columns(event["task"], event["inputs"], event["requested"])
+    columns = stated_columns(event["task"], event["requested"])
     return misfit(path.name, read_text(path), columns)
 
 
