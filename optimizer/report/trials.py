@@ -20,7 +20,7 @@ class Trials(NamedTuple):
     @property
     def tally(self) -> str:
         """All its verdicts, so that the best hides no other. Empty for a single trial."""
-        counts = Counter(finding.verdict for finding in self.findings)
+        counts: Counter[str] = Counter(finding.verdict for finding in self.findings)
         if len(counts) == 1:
             return f"{len(self.findings)} trials" * (len(self.findings) > 1)
         return ", ".join(f"{counts[each]} {words(each)}" for each in _MOST_TELLING_FIRST if counts[each])
