@@ -28,7 +28,7 @@ def hook(tmp_path):
             stdout=subprocess.PIPE,
             check=True,
         )
-        return json.loads(done.stdout)
+        return json.loads(done.stdout or "{}")
 
     return install
 
@@ -57,6 +57,14 @@ def test_a_guard_gets_the_event_that_it_would_get_from_the_built_in_agent(hook, 
 def test_a_guard_cannot_keep_the_agent_from_finishing_for_ever(hook):
     ask = hook('def before_finish(event):\n    return {"action": "rewind", "text": "No."}')
     assert [ask("Stop").get("reason") for _ in range(6)] == ["No."] * 5 + [None]
+
+
+def test_waiting_for_a_helper_is_no_finish_and_its_report_no_new_task(hook):
+    ask = hook('def before_finish(event):\n    return {"action": "block", "text": event["task"]}')
+    ask("UserPromptSubmit", prompt="Save the sum.")
+    assert ask("Stop", background_tasks=[{"type": "subagent", "status": "running"}]) == {}
+    ask("UserPromptSubmit", prompt="<task-notification>\n<task-id>a</task-id>\n</task-notification>")
+    assert ask("Stop", background_tasks=[{"type": "shell", "status": "running"}])["reason"] == "Save the sum."
 
 
 def test_a_broken_guard_is_reported_and_blocks_nothing(hook):

@@ -11,7 +11,7 @@ from typing import NoReturn
 from harness_components.guard_host import ask
 
 from . import session
-from .events import EVENT_NAMES, Json, begin, event_for
+from .events import EVENT_NAMES, Json, begin, event_for, is_pause
 
 HARNESS = Path(__file__).resolve().parents[1]
 GUARD_SECONDS = 30
@@ -23,6 +23,8 @@ INSTEAD_OF_REWIND = {"before_tool": "block", "after_tool": "note", "before_finis
 
 def main() -> None:
     given = json.load(sys.stdin.buffer)
+    if is_pause(given):
+        return
     # In a rollout, harnessopt says where the work is, what a hook cannot see, and where to report.
     facts = os.environ.get("HARNESS_ROLLOUT")
     rollout = json.loads(Path(facts).read_bytes()) if facts else {}

@@ -24,6 +24,12 @@ _HISTORY_OUTPUT = 500
 _FAILED = re.compile(r"^(?:Exit code:?|Process exited with code) -?[1-9]|\ATraceback \(most", re.MULTILINE)
 
 
+def is_pause(given: Json) -> bool:
+    """Claude Code stops to wait for a helper in the background, and prompts itself when such work ends."""
+    tasks = [(task.get("type"), task.get("status")) for task in given.get("background_tasks") or ()]
+    return ("subagent", "running") in tasks or given.get("prompt", "").startswith("<task-notification>")
+
+
 def begin(state: Json, task: str) -> None:
     """Each prompt of the user is a new task."""
     files = session.stamps()
