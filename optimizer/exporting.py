@@ -63,7 +63,7 @@ def _export(harness: Harness, target: Target, project: Path, dry_run: bool, over
         **(reader_files() if needs_readers(harness) else {}),
     }
     code = {path: text for path, text in harness.files.items() if kind_of(path) in ("script", "guard")}
-    mapped = agent_files(harness, target, guards.IN_PROJECT, own_text(project / target.instructions, project))
+    mapped = _agent_files(harness, target, project)
     whole = mapped.whole | {f".harness/{path}": text for path, text in (code | support).items()}
     changes = plan(project, target, AgentFiles(whole, mapped.shared), overwrite=overwrite)
     unlisted = {RECEIPT, *(f".harness/{path}" for path in support)}
@@ -83,6 +83,17 @@ def _export(harness: Harness, target: Target, project: Path, dry_run: bool, over
     if not dry_run:
         changes.make()
     return result
+
+
+def _agent_files(harness: Harness, target: Target, project: Path) -> AgentFiles:
+    """A first CLAUDE.md would hide the project's AGENTS.md from Claude Code, so it imports that."""
+    page = target.page_read_in(project) if target is CLAUDE else target.instructions
+    known = own_text(project / page, project)
+    files = agent_files(harness, target, guards.IN_PROJECT, known)
+    would_hide = target is CLAUDE and page == "AGENTS.md" and known.strip()
+    if would_hide and (block := files.shared[target.instructions]("")):
+        files.shared[target.instructions] = lambda _: f"@{page}\n\n{block}"
+    return files
 
 
 def _notes(harness: Harness, target: Target, changes: Changes) -> list[str]:

@@ -23,6 +23,12 @@ class Target:
     hook_events: tuple[str, ...] = _HOOK_EVENTS
     also_reads: tuple[tuple[str, str], ...] = ()
     """Pairs of a usual folder and another that the agent reads to the same end."""
+    pages: tuple[str, ...] = ()
+    """What the agent looks for where `instructions` is absent. It reads the first that it finds."""
+
+    def page_read_in(self, project: Path) -> str:
+        found = (page for page in (self.instructions, *self.pages) if (project / page).is_file())
+        return next(found, self.instructions)
 
     def place_in(self, project: Path, path: str) -> str:
         """Where a skill's or helper's file goes: to the project's own of that name, wherever it is."""
@@ -46,6 +52,7 @@ CLAUDE = Target(
     home_settings=".claude",
     hooks="settings.json",
     hook_events=(*_HOOK_EVENTS, "PostToolUseFailure"),
+    pages=(".claude/CLAUDE.md", "AGENTS.md"),
 )
 CODEX = Target(
     "codex",
@@ -67,5 +74,6 @@ OPENCODE = Target(
         (".agents/skills", ".claude/skills"),
         (".opencode/agents", ".opencode/agent"),
     ),
+    pages=("CLAUDE.md",),
 )
 TARGETS: dict[str, Target] = {target.name: target for target in (CLAUDE, CODEX, OPENCODE)}

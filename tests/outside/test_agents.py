@@ -79,6 +79,14 @@ def test_inside_a_project_with_its_own_files(agent, backend, tmp_path):
     assert (sent.count("We count in euros."), sent.count("Good morning.")) == (1, 1)
 
 
+@pytest.mark.parametrize(("name", "page"), [("claude", "AGENTS.md"), ("opencode", "CLAUDE.md")])
+def test_a_page_meant_for_another_agent_arrives_once(play, pinned, name, page, tmp_path):
+    project = sales(tmp_path / "project")
+    (project / page).write_text("We count in euros.\n", encoding="utf-8")
+    _, server = play(adds_up, "run", agent=name, input=project, harness=project, **ROOMY)
+    assert server.requests[-1].text.count("We count in euros.") == 1
+
+
 def test_a_guard_ends_the_run_and_a_failed_call_is_seen(play, agent, tmp_path):
     guard = """
 def after_tool(event):

@@ -95,6 +95,16 @@ def test_a_projects_own_harness_goes_back_without_repeats(put, to, tmp_path):
     ]
 
 
+def test_a_first_page_for_claude_code_does_not_hide_the_projects_own(put, tmp_path):
+    own = {"instructions.md": "Use tabs.\n"}
+    lay_out(tmp_path, {"AGENTS.md": own["instructions.md"]})
+    assert put(own).written == []
+    put(own | {"tools.md": RULE})
+    page = (tmp_path / "CLAUDE.md").read_text(encoding="utf-8")
+    assert [line for line in page.splitlines() if line and line[0] != "<"] == ["@AGENTS.md", RULE]
+    assert put(own | {"tools.md": RULE}).written == []
+
+
 def test_a_file_that_the_user_wrote_or_changed_is_kept_unless_told(put, tmp_path):
     path = ".claude/skills/summing/SKILL.md"
     put(PARTS["summing"])
@@ -174,8 +184,7 @@ def test_the_command_shows_the_diff_and_the_code_and_a_dry_run_writes_nothing(tm
 
 
 def test_stock_scripts_and_guards_work_without_harnessopt(put, tmp_path, users_python):
-    wanted = [edit for edit in stock() if edit.name in ("trace-figures", "preview-inputs")]
-    put({**apply(Harness(), wanted).files, "tools.md": "python -m documents in/sales.csv"})
+    put({**apply(Harness(), stock()).files, "tools.md": "python -m documents in/sales.csv"})
     lay_out(sales(tmp_path / "in"), {"draft.txt": "The sum is 99,123.45."})
     env = {"PATH": f"{users_python.parent}{os.pathsep}/usr/bin:/bin", "HOME": str(tmp_path / "home")}
 
@@ -189,9 +198,18 @@ def test_stock_scripts_and_guards_work_without_harnessopt(put, tmp_path, users_p
     assert "99,123.45" in sh("python .harness/scripts/trace_figures.py in/draft.txt in/sales.csv")
     assert "Halvorsen" in sh(load(tmp_path).files["tools.md"])
     settings = json.loads((tmp_path / ".claude/settings.json").read_text(encoding="utf-8"))
-    event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "Read sales.csv"}
-    command = settings["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]
-    assert "Halvorsen" in sh(command, tmp_path / "in", json.dumps(event))
+
+    def hook(name, **fields):
+        event = json.dumps({"hook_event_name": name, "session_id": "s", **fields})
+        said = json.loads(sh(settings["hooks"][name][0]["hooks"][0]["command"], tmp_path / "in", event))
+        assert "systemMessage" not in said
+        return said["hookSpecificOutput"]["additionalContext"]
+
+    opening = hook("UserPromptSubmit", prompt="From sales.csv, save big.csv with the columns client and tax.")
+    assert "Halvorsen" in opening and 'result[["client", "tax"]]' in opening
+    lay_out(tmp_path, {"big.csv": "client,sum\nAnn,5\n"})
+    written = hook("PostToolUse", tool_name="Bash", tool_input={"command": "make"}, tool_response="")
+    assert "the task names client, tax" in written
 
 
 def test_a_lived_in_project_loads_and_goes_back_unchanged(tmp_path, tmp_path_factory, caplog):

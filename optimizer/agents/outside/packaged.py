@@ -49,7 +49,7 @@ class PackagedAgent(ABC):
         """The harness goes into the agent's home, so that the workspace holds nothing but the work."""
         workspace, known = visit.job.bench.files, ""
         with suppress(HarnessError):
-            known = own_text(workspace / self.target.instructions, workspace)
+            known = own_text(workspace / self.target.page_read_in(workspace), workspace)
         harness = self._less_own_skills(visit.harness, workspace)
         files = agent_files(harness, self.target.at_home(), visit.guards.command, known)
         for path, text in {**files.whole, **{path: new("") for path, new in files.shared.items()}}.items():
