@@ -17,6 +17,8 @@ from optimizer.sandbox import Completed
 
 _OFF = ("MODELS_FETCH", "AUTOUPDATE", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
 OFFLINE = {f"OPENCODE_DISABLE_{feature}": "1" for feature in _OFF}
+# The meter answers only when the whole reply is there. After five minutes OpenCode would ask, and pay, again.
+_PATIENT = {"timeout": False, "headerTimeout": False}
 _ITS_OWN = ("node_modules", "package-lock.json", "package.json", ".gitignore")
 
 
@@ -81,7 +83,7 @@ def _settings(visit: Visit) -> dict[str, object]:
     model, name = visit.job.model, visit.model_name
     provider = {
         "npm": "@ai-sdk/openai-compatible",
-        "options": {"baseURL": f"{visit.meter.url}/v1", "apiKey": visit.meter.token, "timeout": False},
+        "options": {"baseURL": f"{visit.meter.url}/v1", "apiKey": visit.meter.token, **_PATIENT},
         "models": {name: {"limit": {"context": model.context_window, "output": model.max_output_tokens}}},
     }
     return {
