@@ -21,6 +21,7 @@ from optimizer.models.budget import Budget
 from optimizer.models.connect import Models
 from optimizer.models.ledger import Ledger
 from optimizer.models.model import well_formed
+from optimizer.paths import user_path
 from optimizer.runs.disk import disk_errors
 from optimizer.runs.events import Progress
 from optimizer.runs.folder import Manifest, RunFolder, default_out, locked, new_id, read_json, require_unused
@@ -201,7 +202,7 @@ def _as_task(task: PathLike | Task, inputs: Sequence[PathLike]) -> Iterator[tupl
                 f"{task} names a task, which has its own inputs. --input goes with an instruction."
             )
         else:
-            paths = [Path(path).expanduser() for path in inputs]
+            paths = [user_path(path) for path in inputs]
             yield one_line(task, 60), Task(instruction=task, inputs=_gathered(paths, Path(scratch)))
 
 

@@ -2,7 +2,6 @@
 
 import json
 import platform
-from collections.abc import Iterator
 from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
@@ -11,12 +10,11 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from harness_components.harness import ALWAYS_ON, Kind
-from optimizer.loop.records import Attempt
+from optimizer.loop.records import rollouts_of
 from optimizer.models.ledger import Ledger, Tokens
 from optimizer.runs.folder import Manifest, RunFolder
 from optimizer.runs.run import Run
 from optimizer.trajectory.metrics import Recovery, recovery
-from optimizer.trajectory.types import Rollout
 
 _DECODING = ("temperature", "max_tokens", "stop")
 _PACKAGES = ("harnessopt", "litellm", "langgraph")
@@ -95,12 +93,6 @@ def disclosure_card(folder: RunFolder | str | Path) -> DisclosureCard:
         usd=usd,
         recovery=recovery(trajectories),
     )
-
-
-def rollouts_of(folder: RunFolder) -> Iterator[Rollout]:
-    """The finished rollouts, the reference first."""
-    attempts = sorted(folder.all(Attempt), key=lambda attempt: attempt.order)
-    return (folder.rollout(attempt.id) for attempt in attempts if folder.has_rollout(attempt.id))
 
 
 def _decoding(calls: list[dict[str, Any]]) -> dict[str, dict[str, str]]:

@@ -58,7 +58,9 @@ async def archive(run: Run, winner: Attempt) -> Archive:
     if not library or library.read_only:
         return Archive(adopted=adopted, warnings=tuple(warnings))
     proposals = run.folder.all(Proposal)
-    trials = [*_carried(run), *(_trial(f, general(f.edit) or f.edit) for f in found if not f.holds_answer)]
+    # Reruns reach the same verdict on an edit again and again.
+    once = {(f.edit.model_dump_json(), f.verdict, f.came_into_play): f for f in found if not f.holds_answer}
+    trials = [*_carried(run), *(_trial(f, general(f.edit) or f.edit) for f in once.values())]
     reference, own_text = run.folder.rollout(REFERENCE), _own_lines(run.manifest.harness)
     task_kind = next((p.task_kind for p in proposals if p.task_kind), "")
     case = Case(

@@ -13,7 +13,7 @@ from optimizer.loop import evidence
 from optimizer.loop.editors.choice import open_editor
 from optimizer.loop.faults import disqualification, is_clean
 from optimizer.loop.play import came_into_play, turned_back
-from optimizer.loop.records import Attempt, Comparison, Finding
+from optimizer.loop.records import Attempt, Comparison, Finding, findings
 from optimizer.models.ledger import Booking
 from optimizer.models.model import is_small
 from optimizer.models.structured import BadAnswerError, ask
@@ -67,7 +67,9 @@ async def compare(run: Run, attempt: Attempt, candidate: Rollout | ModelError) -
         play = {edit.name: came_into_play(edit, candidate.trajectory) for edit in attempt.new}
         pair = _Pair(reference, candidate, await asyncio.to_thread(contrast, reference, candidate), play)
         rulings = await _rule(run, attempt, pair)
-    told = ", ".join(f"{edit.name}: {rulings[edit.name].verdict.replace('_', ' ')}" for edit in attempt.new)
+    known = {(f.edit.name, f.verdict) for f in findings(run.folder) if f.round < attempt.round}
+    verdicts = [(edit.name, rulings[edit.name].verdict) for edit in attempt.new]
+    told = ", ".join(f"{name}: {v.replace('_', ' ')}" for name, v in verdicts if (name, v) not in known)
     if told:
         run.tell(f"compare-{attempt.id}", "done", told)
     return Comparison(

@@ -16,7 +16,7 @@ from optimizer.loop.compare import compare
 from optimizer.loop.faults import is_clean
 from optimizer.loop.merge import merge
 from optimizer.loop.propose import all_of, propose
-from optimizer.loop.records import Archive, Attempt, Comparison, Selection
+from optimizer.loop.records import Archive, Attempt, Comparison, Selection, rollouts_of
 from optimizer.loop.select import select
 from optimizer.runs.run import Run
 from optimizer.trajectory.types import Rollout
@@ -94,6 +94,7 @@ class Stages:
             attempts = []
         edited = bool(attempts)
         if not attempts and await self.wants_rerun(state):
+            self.run.tell("rerun", "done", "no two rollouts agree yet")
             attempts = [agreement.rerun(self.run, round, baseline) for _, baseline in lanes]
         ids = [attempt.id for attempt in admit(self.run, attempts)]
         return {"round": round, "planned": ids, "edited": edited and bool(ids)}
@@ -156,8 +157,7 @@ class Stages:
         return [(lane, self.attempt(id)) for lane, id in numbered if self.folder.has_rollout(id)]
 
     def pool(self) -> list[Rollout]:
-        attempts = sorted(self.folder.all(Attempt), key=lambda attempt: attempt.order)
-        return [self.folder.rollout(each.id) for each in attempts if self.folder.has_rollout(each.id)]
+        return list(rollouts_of(self.folder))
 
     def exhausted(self) -> bool:
         allowed = self.run.settings.allow_side_effects

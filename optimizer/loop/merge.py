@@ -28,7 +28,8 @@ async def merge(run: Run, round: int, lane: int, baseline: Attempt, probes: Sequ
             except BudgetSpentError:
                 pass
         edits = _compatible(run, harness, edits)
-        run.tell(name, "done", ", ".join(edit.name for edit in edits) or "no edit helped")
+        if edits or round == 1 or not goes_by_agreement(run):
+            run.tell(name, "done", ", ".join(edit.name for edit in edits) or "no edit helped")
         return Merge(edits=tuple(edits))
 
     edits = (await run.folder.once(Merge, name, decide)).edits

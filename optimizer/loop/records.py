@@ -1,5 +1,6 @@
 """The decisions of a run, each stored as a file in its folder."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import BaseModel
@@ -8,6 +9,7 @@ from case_library import Case, Verdict
 from harness_components.edit import Edit
 from optimizer.loop.faults import delivered
 from optimizer.runs.folder import RunFolder
+from optimizer.trajectory.types import Rollout
 
 Stage = Literal["reference", "probe", "final"]
 REFERENCE = "reference"
@@ -106,6 +108,12 @@ class Archive(BaseModel, frozen=True):
     case: str | None = None
     lesson: str = ""
     warnings: tuple[str, ...] = ()
+
+
+def rollouts_of(folder: RunFolder) -> Iterator[Rollout]:
+    """The finished rollouts, the reference first."""
+    attempts = sorted(folder.all(Attempt), key=lambda attempt: attempt.order)
+    return (folder.rollout(attempt.id) for attempt in attempts if folder.has_rollout(attempt.id))
 
 
 def findings(folder: RunFolder) -> list[Finding]:

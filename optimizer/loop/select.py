@@ -41,6 +41,13 @@ async def select(run: Run, pool: Sequence[Rollout]) -> Selection:
             fewer_doubts = _weakness(challenger)[0] < _weakness(best)[0]
             why = "it has fewer signals against it" if fewer_doubts else "more rollouts agree with it"
             best, reason = challenger, f"The judge did not decide, and {why}."
+    if challengers and is_small(run.equipment.judge) and not judgements:
+        why = (
+            "Two rollouts with no fault agree on it"
+            if is_confirmed(best)
+            else "Signals and agreement favour it"
+        )
+        reason = f"{why}; the judge is too small to overrule that."
     if best[0] is pool[0]:
         reformatted = [
             each for each in best[1:] if _has_proven_edit(run, each) and _parts(each) != _parts(best[0])

@@ -11,7 +11,7 @@ from harness_components.validate import problems
 from office_tasks.task import Task
 from optimizer.agents.bench import Bench, copy_files
 from optimizer.agents.guards import Answers, Guards
-from optimizer.loop.records import Attempt, Finding
+from optimizer.loop.records import Finding, rollouts_of
 from optimizer.privacy import TaskFacts
 from optimizer.runs.run import Equipment, Run
 from optimizer.trajectory.text import listed
@@ -84,11 +84,7 @@ class Vetter:
 
 def gather_facts(run: Run) -> TaskFacts:
     """The facts of the task, and of all that has been delivered so far."""
-    rollouts = [
-        run.folder.rollout(attempt.id)
-        for attempt in run.folder.all(Attempt)
-        if run.folder.has_rollout(attempt.id)
-    ]
+    rollouts = list(rollouts_of(run.folder))
     made = [rollout.files / name for rollout in rollouts for name in rollout.deliverables]
     answers = [rollout.trajectory.final_message for rollout in rollouts]
     return TaskFacts.gather(run.task.instruction, run.input_contents, made, answers)

@@ -22,6 +22,7 @@ from optimizer.trajectory.types import Rollout, Trajectory
 Record = TypeVar("Record", bound=BaseModel)
 MARKER = ".harnessopt-run"
 """Marks a folder as ours."""
+_DEFAULT_PARENT = "harnessopt-runs"
 _LOCK = f"{MARKER}.lock"
 _UNFINISHED_MANIFEST = "run.json.part"
 
@@ -46,7 +47,7 @@ def new_id() -> str:
 
 def default_out() -> Path:
     """Not named for the task, because an agent can see the path that it works in."""
-    return Path("harnessopt-runs") / new_id()
+    return Path(_DEFAULT_PARENT) / new_id()
 
 
 def require_unused(path: Path) -> None:
@@ -69,6 +70,9 @@ def _is_leftover(entry: Path) -> bool:
 def locked(path: Path) -> Iterator[None]:
     """Mark a folder as ours, and keep other processes out of it."""
     path.mkdir(parents=True, exist_ok=True)
+    # Runs hold copies of the inputs, which `git add -A` must not sweep into the user's repository.
+    if path.parent.name == _DEFAULT_PARENT and not (ignore := path.with_name(".gitignore")).exists():
+        ignore.write_text("*\n", encoding="utf-8")
     lock = FileLock(path / _LOCK, timeout=0)
     try:
         lock.acquire()

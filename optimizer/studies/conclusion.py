@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from optimizer.disclosure import DisclosureCard, disclosure_card, rollouts_of
+from optimizer.disclosure import DisclosureCard, disclosure_card
+from optimizer.loop.records import rollouts_of
 from optimizer.models.ledger import Tokens
 from optimizer.report import try_report
 from optimizer.runs.folder import RunFolder, read_json, write_json

@@ -7,8 +7,7 @@ from pathlib import Path
 from harness_components.harness import Harness
 from harness_components.load import read_components
 from office_tasks import LoadedTask, grade
-from optimizer.disclosure import rollouts_of
-from optimizer.loop.records import Proposal
+from optimizer.loop.records import Proposal, rollouts_of
 from optimizer.models.connect import Models
 from optimizer.models.gateway import Gateway
 from optimizer.models.ledger import Ledger

@@ -163,3 +163,12 @@ def test_a_stray_file_in_a_harness_is_named(play, tmp_path):
         (tmp_path / "own" / name).write_text("Text.")
     with pytest.raises(UsageError, match=r"scripts/tidy\.sh: not a component"):
         play(works, "run", harness=tmp_path / "own")
+
+
+def test_git_does_not_see_the_default_run_folder(play, tmp_path, monkeypatch):
+    (project := tmp_path / "project").mkdir()
+    monkeypatch.chdir(project)
+    subprocess.run(["git", "init", "-q"], check=True)
+    result, _ = play(cast(works), "run", out=None)
+    assert result.out.is_relative_to(project.resolve()) and result.deliverables
+    assert subprocess.check_output(["git", "status", "--porcelain"]) == b""

@@ -14,7 +14,7 @@ from harness_components.edit import apply
 from harness_components.load import base, stock
 from optimizer import report, resume, study
 from optimizer.cli.main import cli
-from optimizer.disclosure import rollouts_of
+from optimizer.loop.records import rollouts_of
 from optimizer.runs.folder import RunFolder
 from optimizer.studies.analysis import analyze
 from optimizer.studies.design import load_design
