@@ -80,7 +80,7 @@ def document(*cases, version=1):
     [
         ("", "not JSON"),
         ("[]", "not written by"),
-        ("[" * 100_000, "recursion"),
+        ("[" * 100_000, "while decoding a JSON array"),
         (document(version=2), "newer version"),
         (document({"id": "a"}), "case 1, field 'description'"),
         (document({"id": "a", "description": "\ud800"}), "case 1"),
