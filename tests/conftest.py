@@ -9,7 +9,7 @@ from harness_components.harness import Harness
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--slow", action="store_true", help="also run real-model, outside-agent, browser and kill tests"
+        "--slow", action="store_true", help="also run model, agent, browser, install and kill tests"
     )
 
 
