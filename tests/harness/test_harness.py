@@ -150,3 +150,13 @@ def test_a_line_comes_out_of_a_script_without_moving_the_next():
     script = Harness(files={"scripts/a.py": "for n in range(3):\n    a(n)\n    b(n)\n    c(n)\n"})
     edited = apply(script, [Edit(name="e", removes={"scripts/a.py": "b(n)"})])
     assert edited.files["scripts/a.py"] == "for n in range(3):\n    a(n)\n    c(n)\n"
+
+
+@pytest.mark.parametrize(
+    ("task", "count", "loaded"), [("Sum them.", 2, 2), ("Sum them.", 9, 0), ("Sum part-7.csv.", 9, 1)]
+)
+def test_the_starter_script_does_not_guess_among_many_files(task, count, loaded):
+    guard = {}
+    exec(apply(base(), stock()).files["guards/starter-script.py"], guard)
+    event = {"task": task, "inputs": [f"part-{n}.csv" for n in range(count)], "requested": ["sum.txt"]}
+    assert str(guard["start"](event)).count("read_csv") == loaded

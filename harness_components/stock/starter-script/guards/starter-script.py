@@ -22,9 +22,11 @@ MOST_INPUTS = 4
 
 
 def start(event: dict[str, Any]) -> dict[str, str] | None:
-    inputs = ([name for name in event["inputs"] if Path(name).name in event["task"]] or event["inputs"])[
-        :MOST_INPUTS
-    ]
+    named = [name for name in event["inputs"] if Path(name).name in event["task"]]
+    # The first few of many unnamed files would only mislead.
+    if not named and len(event["inputs"]) > MOST_INPUTS:
+        return None
+    inputs = (named or event["inputs"])[:MOST_INPUTS]
     # Source code is edited, not worked out from data.
     if not inputs or any(name in inputs and name.endswith(SOURCE) for name in event["requested"]):
         return None
