@@ -76,8 +76,8 @@ def _rows(text: str, kind: str) -> list[list[str]]:
     if kind != ".xlsx":
         delimiter = max(",;\t", key="".join(lines[:1]).count)
         # The csv module refuses very long cells.
-        rows = csv.reader((line[:600] for line in lines), delimiter=delimiter)
-        return [[cell.strip() for cell in row] for row in rows]
+        reader = csv.reader((line[:600] for line in lines), delimiter=delimiter)
+        return [[cell.strip() for cell in row] for row in reader]
     if sum(line.startswith("## Sheet") for line in text.splitlines()) > 1:
         return []
     # The reader leaves blank cells out, so only the header can be checked.

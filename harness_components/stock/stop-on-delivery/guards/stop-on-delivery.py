@@ -25,7 +25,8 @@ def form_fault(path: Path, event: dict[str, Any]) -> str | None:
     if not event["steps_left"] or path.stat().st_size > LARGEST_CHECKED:
         return None
     columns = stated_columns(event["task"], event["requested"])
-    return misfit(path.name, read_text(path), columns)
+    fault: str | None = misfit(path.name, read_text(path), columns)
+    return fault
 
 
 def fault_of(path: Path, inputs: list[str]) -> str | None:
