@@ -30,18 +30,19 @@ from tabulate import tabulate
 from office_tasks import grade, load_task
 from optimizer.disclosure import Setup
 from optimizer.errors import HarnessoptError, ModelError, UsageError
+from optimizer.evaluate.graders import SandboxRunner, as_given
 from optimizer.loop.records import REFERENCE
 from optimizer.models import provider
 from optimizer.models.connect import Models
-from optimizer.runs.folder import locked, read_json, write_json
-from optimizer.runs.rollouts import ANSWER_FILE
+from optimizer.rollouts.examine import ANSWER_FILE
+from optimizer.rollouts.folder import locked
 from optimizer.sandbox import Access, open_sandbox, workspace
-from optimizer.scoring import SandboxRunner, as_given
 from optimizer.studies.claims import points, with_interval
 from optimizer.studies.folder import StudyFolder
 from optimizer.studies.methods import DEFAULT
 from optimizer.studies.results import RESULTS_FILE, ResultRow, write_results
 from optimizer.studies.statistics.paired import paired_difference
+from optimizer.support.json_files import read_json, write_json
 from optimizer.trajectory.requested import asks_for_file
 
 ROWS = {

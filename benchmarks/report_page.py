@@ -12,7 +12,8 @@ import time
 from pathlib import Path
 
 from optimizer import optimize, report
-from optimizer.runs.folder import RunFolder, write_json
+from optimizer.rollouts.folder import RunFolder
+from optimizer.support.json_files import write_json
 from optimizer.trajectory.types import Step, ToolCall
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))

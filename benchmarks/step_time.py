@@ -22,7 +22,7 @@ import optimizer
 from harness_components.edit import apply
 from harness_components.harness import Harness
 from harness_components.load import base, stock
-from optimizer.runs.folder import RunFolder
+from optimizer.rollouts.folder import RunFolder
 
 MARKS, WINDOW = (20, 100, 200), 16
 """Each figure covers the WINDOW steps that end at a mark."""

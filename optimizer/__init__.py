@@ -7,44 +7,44 @@ from typing import TYPE_CHECKING, Any
 from optimizer.report import report as report
 
 if TYPE_CHECKING:
-    from optimizer.api import aoptimize as aoptimize
-    from optimizer.api import arun as arun
-    from optimizer.api import optimize as optimize
-    from optimizer.api import run as run
-    from optimizer.checkup import adoctor as adoctor
-    from optimizer.checkup import doctor as doctor
-    from optimizer.diagnosis import adiagnose as adiagnose
-    from optimizer.diagnosis import diagnose as diagnose
-    from optimizer.exporting import export as export
-    from optimizer.library import export_cases as export_cases
-    from optimizer.library import forget_case as forget_case
-    from optimizer.library import import_cases as import_cases
-    from optimizer.library import list_cases as list_cases
-    from optimizer.library import search_cases as search_cases
-    from optimizer.library import show_case as show_case
-    from optimizer.reading import read as read
-    from optimizer.resuming import aresume as aresume
-    from optimizer.resuming import resume as resume
-    from optimizer.scoring import ascore as ascore
-    from optimizer.scoring import score as score
+    from optimizer.api.diagnose import adiagnose as adiagnose
+    from optimizer.api.diagnose import diagnose as diagnose
+    from optimizer.api.doctor import adoctor as adoctor
+    from optimizer.api.doctor import doctor as doctor
+    from optimizer.api.export import export as export
+    from optimizer.api.library import export_cases as export_cases
+    from optimizer.api.library import forget_case as forget_case
+    from optimizer.api.library import import_cases as import_cases
+    from optimizer.api.library import list_cases as list_cases
+    from optimizer.api.library import search_cases as search_cases
+    from optimizer.api.library import show_case as show_case
+    from optimizer.api.optimize import aoptimize as aoptimize
+    from optimizer.api.optimize import arun as arun
+    from optimizer.api.optimize import optimize as optimize
+    from optimizer.api.optimize import run as run
+    from optimizer.api.read import read as read
+    from optimizer.api.resume import aresume as aresume
+    from optimizer.api.resume import resume as resume
+    from optimizer.api.score import ascore as ascore
+    from optimizer.api.score import score as score
+    from optimizer.api.study import astudy as astudy
+    from optimizer.api.study import study as study
+    from optimizer.api.tasks import list_tasks as list_tasks
+    from optimizer.api.tasks import write_task as write_task
     from optimizer.studies.analysis import analyze as analyze
-    from optimizer.studies.api import astudy as astudy
-    from optimizer.studies.api import study as study
-    from optimizer.tasks import list_tasks as list_tasks
-    from optimizer.tasks import write_task as write_task
 
 _NAMES = {
-    "api": "optimize aoptimize run arun",
-    "checkup": "doctor adoctor",
-    "diagnosis": "diagnose adiagnose",
-    "exporting": "export",
-    "library": "list_cases search_cases show_case forget_case export_cases import_cases",
-    "reading": "read",
-    "resuming": "resume aresume",
-    "scoring": "score ascore",
+    "api.optimize": "optimize aoptimize run arun",
+    "api.doctor": "doctor adoctor",
+    "api.diagnose": "diagnose adiagnose",
+    "api.export": "export",
+    "api.library": "list_cases search_cases show_case forget_case export_cases import_cases",
+    "api.read": "read",
+    "api.resume": "resume aresume",
+    "api.score": "score ascore",
     "studies.analysis": "analyze",
-    "studies.api": "study astudy",
-    "tasks": "list_tasks write_task",
+    "api.study": "study astudy",
+    "api.tasks": "list_tasks write_task",
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names.split()}
 __all__ = [*_MODULE_OF, "report"]

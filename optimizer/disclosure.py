@@ -12,8 +12,8 @@ from pydantic import BaseModel
 from harness_components.harness import ALWAYS_ON, Kind
 from optimizer.loop.records import rollouts_of
 from optimizer.models.ledger import Ledger, Tokens
-from optimizer.runs.folder import Manifest, RunFolder
-from optimizer.runs.run import Run
+from optimizer.rollouts.folder import Manifest, RunFolder
+from optimizer.rollouts.run import Run
 from optimizer.trajectory.metrics import Recovery, recovery
 
 _DECODING = ("temperature", "max_tokens", "stop")
@@ -57,9 +57,9 @@ class DisclosureCard(BaseModel, frozen=True):
 
 
 def record_setup(run: Run) -> None:
-    model = run.equipment.model
+    model = run.resources.model
     setup = Setup(
-        sandbox=run.equipment.sandbox.name,
+        sandbox=run.resources.sandbox.name,
         context_window=model.context_window,
         native_tools=model.tools,
         max_steps=run.max_steps,

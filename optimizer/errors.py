@@ -1,5 +1,8 @@
 """Errors that users see as one line, each with its exit code."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class HarnessoptError(Exception):
     """Something outside the call failed; the message names the cause and the fix."""
@@ -23,3 +26,14 @@ class ContextOverflowError(ModelError):
 
 class BudgetSpentError(HarnessoptError):
     """The next call would pass the budget."""
+
+
+@contextmanager
+def task_errors() -> Iterator[None]:
+    """Report a task that cannot be found, read or written as a wrong call."""
+    from office_tasks.task import TaskError  # brings pydantic, which listing has no use for
+
+    try:
+        yield
+    except (TaskError, OSError) as error:
+        raise UsageError(str(error)) from error

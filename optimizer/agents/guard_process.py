@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from harness_components import guard_host
-from optimizer.agents.bench import Bench
+from optimizer.agents.workdir import Workdir
 from optimizer.sandbox import Access, Completed, Sandbox
 from optimizer.sandbox.workspace import discard
-from optimizer.trajectory.text import clip
+from optimizer.support.text import clip
 
 SECONDS = 30
 _SERVER = Path(__file__).with_name("guard_server.py")
@@ -26,8 +26,8 @@ class NoAnswerError(Exception):
 
 
 class GuardProcess:
-    def __init__(self, bench: Bench, sandbox: Sandbox) -> None:
-        self._bench, self._sandbox = bench, sandbox
+    def __init__(self, workdir: Workdir, sandbox: Sandbox) -> None:
+        self._workdir, self._sandbox = workdir, sandbox
         self._running: AsyncExitStack | None = None
         self._settled_sent = 0
 
@@ -35,7 +35,7 @@ class GuardProcess:
         """The guards' answers as JSON. `settled` goes before the event's history, and only ever grows."""
         if not self._running:
             await self._start()
-        paths = [str(self._bench.harness.absolute() / "guards" / f"{name}.py") for name in names]
+        paths = [str(self._workdir.harness.absolute() / "guards" / f"{name}.py") for name in names]
         event = {**event, "history": [*settled[self._settled_sent :], *event["history"]]}
         self._writer.write(json.dumps([paths, self._settled_sent, event]).encode("ascii") + b"\n")
         self._settled_sent = len(settled)
@@ -56,9 +56,9 @@ class GuardProcess:
             await running.aclose()
 
     async def _start(self) -> None:
-        bench = self._bench
+        workdir = self._workdir
         # Not the agent's scratch folder, in which a process that outlives an event could race `read`.
-        home = bench.folder.absolute() / "guard-scratch"
+        home = workdir.folder.absolute() / "guard-scratch"
         discard(home)
         home.mkdir()
         self._running, self._settled_sent = AsyncExitStack(), 0
@@ -69,7 +69,9 @@ class GuardProcess:
         self._running.enter_context(theirs)
         self._reader, self._writer = await asyncio.open_unix_connection(sock=ours, limit=_LONGEST_ANSWER)
         self._running.callback(self._writer.transport.abort)
-        access = Access(cwd=bench.files, scratch=home, readable=[bench.harness, bench.mount, bench.scratch])
+        access = Access(
+            cwd=workdir.files, scratch=home, readable=[workdir.harness, workdir.mount, workdir.scratch]
+        )
 
         async def serve() -> Completed:
             with theirs:  # Closing it is what tells `ask` that the server has ended.

@@ -9,12 +9,12 @@ from pydantic import BaseModel, TypeAdapter
 
 from harness_components.harness import Harness
 from harness_components.validate import handled_events
-from optimizer.agents.bench import Bench
 from optimizer.agents.guard_process import GuardProcess, NoAnswerError
+from optimizer.agents.workdir import Workdir
 from optimizer.models.model import well_formed
 from optimizer.sandbox import Sandbox
+from optimizer.support.text import clip
 from optimizer.trajectory.requested import requested_files
-from optimizer.trajectory.text import clip
 from optimizer.trajectory.types import GuardAction, Step, ToolCall
 
 _LONGEST_NOTE = 12_000
@@ -38,23 +38,23 @@ class Guards:
     def __init__(
         self,
         harness: Harness,
-        bench: Bench,
+        workdir: Workdir,
         sandbox: Sandbox,
         instruction: str,
         max_steps: int,
         context_window: int,
     ) -> None:
         self._handlers = {name: handled_events(text) for name, text in harness.of_kind("guard").items()}
-        self._bench, self._max_steps = bench, max_steps
-        self._process = GuardProcess(bench, sandbox)
+        self._workdir, self._max_steps = workdir, max_steps
+        self._process = GuardProcess(workdir, sandbox)
         self._keeps_process = False
         self._steps_seen = 0
         self._settled: list[dict[str, Any]] = []
         self._fired: Counter[str] = Counter()
         self._constant = {
             "task": instruction,
-            "inputs": bench.input_names,
-            "requested": requested_files(instruction, bench.input_names) if self._handlers else (),
+            "inputs": workdir.input_names,
+            "requested": requested_files(instruction, workdir.input_names) if self._handlers else (),
             "context_window": context_window,
         }
 
@@ -96,7 +96,7 @@ class Guards:
             "fired": self._fired,
             **(_describe(call) if call else {}),
         }
-        answers = await self._bench.once(f"{key}/{event}", Answers, lambda: self._run(names, payload))
+        answers = await self._workdir.once(f"{key}/{event}", Answers, lambda: self._run(names, payload))
         self._fired.update(action.guard for action in answers.actions)
         return answers
 

@@ -1,16 +1,17 @@
 """What every agent is given, and what it gives back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
 from harness_components.harness import Harness
-from optimizer.agents.bench import Bench
+from optimizer.agents.workdir import Workdir
 from optimizer.models.gateway import Gateway
-from optimizer.models.ledger import Booking
+from optimizer.models.ledger import CallTag
 from optimizer.models.model import Model, seldom_recovers
 from optimizer.sandbox import Access, Sandbox
+from optimizer.trajectory.expectations import Expectations
 from optimizer.trajectory.signals import stuck
 from optimizer.trajectory.types import Step, Trajectory
 
@@ -32,8 +33,8 @@ class Job:
     instruction: str
     harness: Harness
     model: Model
-    bench: Bench
-    booking: Booking
+    workdir: Workdir
+    tag: CallTag
     seed: int
     max_steps: int
     max_seconds: float
@@ -42,6 +43,7 @@ class Job:
     web: Web | None = None
     mounts: Sequence[Path] = ()
     network: bool = False
+    expectations: Expectations = field(default_factory=Expectations)
     stop_when_stuck: bool = False
 
     def is_stuck(self, steps: Sequence[Step]) -> bool:
@@ -52,10 +54,10 @@ class Job:
     def access(self) -> Access:
         """What the agent's own commands may touch."""
         return Access(
-            cwd=self.bench.files,
-            scratch=self.bench.scratch,
-            writable=[self.bench.files],
-            readable=[self.bench.mount, *self.mounts],
+            cwd=self.workdir.files,
+            scratch=self.workdir.scratch,
+            writable=[self.workdir.files],
+            readable=[self.workdir.mount, *self.mounts],
             network=self.network,
         )
 
@@ -66,4 +68,4 @@ class Agent(Protocol):
     """What a harness cannot do in this agent, in words for the editor."""
 
     async def run(self, job: Job) -> Trajectory:
-        """Work in `job.bench.files`. A spent budget ends the trajectory; a ModelError is raised."""
+        """Work in `job.workdir.files`. A spent budget ends the trajectory; a ModelError is raised."""

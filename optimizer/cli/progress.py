@@ -14,7 +14,7 @@ from rich.text import Text
 
 from optimizer.report.wording import dollars, harmless
 from optimizer.runs.events import RESULT, Event, Progress
-from optimizer.trajectory.text import one_line
+from optimizer.support.text import one_line
 
 _QUIET_SECONDS = 30
 """A log hears of work in progress once it has been silent for this long."""

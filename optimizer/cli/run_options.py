@@ -17,7 +17,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def _default_out() -> str:
-    from optimizer.runs.folder import default_out
+    from optimizer.rollouts.folder import default_out
 
     return str(default_out())
 
@@ -88,7 +88,7 @@ def show(call: Callable[..., Any], as_json: bool) -> None:
     """Make the API call with progress on standard error, print its result, and exit with its code."""
     from optimizer.cli.progress import watching
     from optimizer.cli.terminal import command, print_result
-    from optimizer.runs.folder import MARKER
+    from optimizer.rollouts.folder import MARKER
     from optimizer.runs.result import RunFailedError
 
     try:

@@ -14,7 +14,7 @@ from optimizer.report.trials import Trials, by_edit
 from optimizer.report.wording import TONES, agreement, counted, dollars, harmless, words
 from optimizer.runs.result import Result
 from optimizer.streams.batch import Batch
-from optimizer.trajectory.text import one_line
+from optimizer.support.text import one_line
 
 if TYPE_CHECKING:
     from optimizer.studies.outcome import StudyResult  # imports pandas

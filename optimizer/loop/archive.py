@@ -26,14 +26,14 @@ from optimizer.loop.records import (
     status_of,
 )
 from optimizer.loop.vetting import gather_facts
-from optimizer.models.ledger import Booking
+from optimizer.models.ledger import CallTag
 from optimizer.models.model import is_small
 from optimizer.models.structured import BadAnswerError, ask
 from optimizer.privacy import method_only
-from optimizer.runs.run import Run
+from optimizer.rollouts.run import Run
 from optimizer.sandbox.workspace import snapshot
-from optimizer.templates import render
-from optimizer.trajectory.text import listed
+from optimizer.support.templates import render
+from optimizer.support.text import listed
 
 _OWN_LINE = 30
 """Characters from which a line counts as the user's own text."""
@@ -68,8 +68,8 @@ async def archive(run: Run, winner: Attempt) -> Archive:
         description=task_kind or _by_file_types(run),
         keywords=facts.keywords(run.task.instruction),
         domain=next((p.domain for p in proposals if p.domain), ""),
-        agent=run.equipment.agent.name,
-        model=run.equipment.model.label,
+        agent=run.resources.agent.name,
+        model=run.resources.model.label,
         signals=tuple(dict.fromkeys(signal.kind for signal in reference.signals)),
         edits=tuple(t for t in trials if t.component.files and not _quotes(t.component.texts, own_text)),
         adopted=tuple(c for c in map(as_component, adopted) if c.files and not _quotes(c.texts, own_text)),
@@ -134,16 +134,14 @@ def _quotes(texts: Sequence[str], lines: set[str]) -> bool:
 async def _lesson(run: Run, found: Sequence[Finding]) -> str:
     """A lesson is kept only if it rests on an edit that a contrast showed to help or hurt."""
     supported = [finding for finding in found if finding.verdict in ("helped", "hurt")]
-    model = run.equipment.editor
+    model = run.resources.editor
     # A small editor has nothing to add to the stock components' own descriptions.
     if not supported or (is_small(model) and all(finding.edit.origin != "editor" for finding in supported)):
         return ""
     prompt = render("loop/prompts/reflect", findings=supported)
-    booking = Booking("archive/reflect", "editor", "reflect")
+    tag = CallTag("archive/reflect", "editor", "reflect")
     try:
-        reflection = await ask(
-            run.gateway, model, prompt, Reflection, booking, seed=run.seed_for(booking.key)
-        )
+        reflection = await ask(run.gateway, model, prompt, Reflection, tag, seed=run.seed_for(tag.key))
     except (BadAnswerError, BudgetSpentError, ModelError):
         return ""
     return reflection.lesson if reflection.edit in {finding.edit.name for finding in supported} else ""

@@ -14,11 +14,11 @@ from optimizer.loop.editors.choice import open_editor
 from optimizer.loop.faults import disqualification, is_clean
 from optimizer.loop.play import came_into_play, turned_back
 from optimizer.loop.records import Attempt, Comparison, Finding, findings
-from optimizer.models.ledger import Booking
+from optimizer.models.ledger import CallTag
 from optimizer.models.model import is_small
 from optimizer.models.structured import BadAnswerError, ask
-from optimizer.runs.run import Run
-from optimizer.templates import render
+from optimizer.rollouts.run import Run
+from optimizer.support.templates import render
 from optimizer.trajectory.contrast import Contrast, contrast
 from optimizer.trajectory.digest import describe, digest
 from optimizer.trajectory.signals import HARD
@@ -156,7 +156,7 @@ def _checked(opinion: Opinion, pair: _Pair) -> _Ruling:
 
 
 async def _review(run: Run, attempt: Attempt, pair: _Pair, edits: list[Edit]) -> Review:
-    model = run.equipment.editor
+    model = run.resources.editor
     room = evidence.room(model)
     prompt = render(
         "loop/prompts/review",
@@ -174,7 +174,7 @@ async def _review(run: Run, attempt: Attempt, pair: _Pair, edits: list[Edit]) ->
         missing = {edit.name for edit in edits} - {opinion.edit for opinion in review.opinions}
         return f"it has no opinion on {', '.join(sorted(missing))}" if missing else None
 
-    booking = Booking(f"compare-{attempt.id}", "editor", "compare")
+    tag = CallTag(f"compare-{attempt.id}", "editor", "compare")
     return await ask(
-        run.gateway, model, prompt, Review, booking, seed=run.seed_for(booking.key), objection=incomplete
+        run.gateway, model, prompt, Review, tag, seed=run.seed_for(tag.key), objection=incomplete
     )

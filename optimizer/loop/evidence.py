@@ -5,9 +5,9 @@ from pathlib import Path
 
 from office_tasks.documents import DocumentError, preview, read_text
 from optimizer.models.model import Model, is_small
-from optimizer.runs.run import Run
+from optimizer.rollouts.run import Run
 from optimizer.sandbox.workspace import snapshot
-from optimizer.trajectory.text import listed
+from optimizer.support.text import listed
 from optimizer.trajectory.types import Rollout
 
 _MOST_FILES = 40

@@ -9,12 +9,12 @@ from harness_components.harness import Harness
 from harness_components.validate import problems
 from optimizer.errors import BudgetSpentError, ModelError
 from optimizer.loop.vetting import try_guards
-from optimizer.models.ledger import Booking
+from optimizer.models.ledger import CallTag
 from optimizer.models.structured import BadAnswerError, ask
 from optimizer.privacy import TaskFacts
-from optimizer.runs.run import Run
-from optimizer.templates import render
-from optimizer.trajectory.text import listed
+from optimizer.rollouts.run import Run
+from optimizer.support.templates import render
+from optimizer.support.text import listed
 
 
 class File(BaseModel):
@@ -56,17 +56,15 @@ async def _rewrite(run: Run, facts: TaskFacts, edit: Edit) -> Edit | None:
         if left := _particulars(facts, as_edit(rewrite)):
             return f"it still holds {listed(left, 10)}"
         harness = Harness(files=as_edit(rewrite).added)
-        faults = problems(harness) or await try_guards(harness, run.task, run.equipment)
+        faults = problems(harness) or await try_guards(harness, run.task, run.resources)
         return "; ".join(faults) or (None if rewrite.files else "it has no files")
 
     prompt = render("loop/prompts/generalize", edit=edit, particulars=_particulars(facts, edit))
-    booking = Booking(f"archive/{_key(edit)}", "editor", "generalize")
+    tag = CallTag(f"archive/{_key(edit)}", "editor", "generalize")
     try:
-        seed = run.seed_for(booking.key)
+        seed = run.seed_for(tag.key)
         return as_edit(
-            await ask(
-                run.gateway, run.equipment.editor, prompt, Rewrite, booking, seed=seed, objection=objection
-            )
+            await ask(run.gateway, run.resources.editor, prompt, Rewrite, tag, seed=seed, objection=objection)
         )
     except (BadAnswerError, BudgetSpentError, ModelError):
         return None

@@ -18,7 +18,7 @@ from optimizer.loop.merge import merge
 from optimizer.loop.propose import all_of, propose
 from optimizer.loop.records import Archive, Attempt, Comparison, Selection, rollouts_of
 from optimizer.loop.select import select
-from optimizer.runs.run import Run
+from optimizer.rollouts.run import Run
 from optimizer.trajectory.types import Rollout
 
 _CONCURRENT_ROLLOUTS = 8

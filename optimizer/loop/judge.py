@@ -7,11 +7,11 @@ from pydantic import BaseModel
 from optimizer.errors import BudgetSpentError
 from optimizer.loop import evidence
 from optimizer.loop.records import Judgement
-from optimizer.models.ledger import Booking
+from optimizer.models.ledger import CallTag
 from optimizer.models.model import is_small
 from optimizer.models.structured import Answer, BadAnswerError, ask
-from optimizer.runs.run import Run
-from optimizer.templates import render
+from optimizer.rollouts.run import Run
+from optimizer.support.templates import render
 from optimizer.trajectory.types import Rollout
 
 
@@ -45,7 +45,7 @@ async def judge(run: Run, incumbent: Rollout, challenger: Rollout) -> Judgement:
 
 
 async def _prefer(run: Run, a: Rollout, b: Rollout) -> tuple[str | None, str]:
-    small, room = is_small(run.equipment.judge), evidence.room(run.equipment.judge)
+    small, room = is_small(run.resources.judge), evidence.room(run.resources.judge)
     requirements = []
     if not small:
         # Drawn before any deliverable is seen; the ledger gives the same reply to every later pair.
@@ -70,13 +70,13 @@ async def _prefer(run: Run, a: Rollout, b: Rollout) -> tuple[str | None, str]:
 
 
 async def _ask(run: Run, key: str, prompt: str, answer_type: type[Answer]) -> Answer:
-    booking = Booking(f"select/{key}", "judge", "select")
+    tag = CallTag(f"select/{key}", "judge", "select")
     return await ask(
         run.gateway,
-        run.equipment.judge,
+        run.resources.judge,
         prompt,
         answer_type,
-        booking,
+        tag,
         seed=run.seed_for("select"),
         temperature=0,
     )

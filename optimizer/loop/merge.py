@@ -10,7 +10,7 @@ from optimizer.loop.agreement import goes_by_agreement
 from optimizer.loop.editors.choice import open_editor
 from optimizer.loop.propose import make_brief
 from optimizer.loop.records import Attempt, Merge, findings_of, kept_edits, label, standing_edits
-from optimizer.runs.run import Run
+from optimizer.rollouts.run import Run
 
 
 async def merge(run: Run, round: int, lane: int, baseline: Attempt, probes: Sequence[Attempt]) -> Attempt:
@@ -58,6 +58,6 @@ def _compatible(run: Run, harness: Harness, edits: Sequence[Edit]) -> list[Edit]
             merged = apply(harness, [*taken, edit])
         except HarnessError:
             continue
-        if not conflicts([*taken, edit]) and not problems(merged, run.equipment.model.context_window):
+        if not conflicts([*taken, edit]) and not problems(merged, run.resources.model.context_window):
             taken.append(edit)
     return taken

@@ -11,8 +11,8 @@ from optimizer.loop.editors.protocol import Brief
 from optimizer.loop.recall import offers
 from optimizer.loop.records import Attempt, Proposal, Recall, findings, label, standing_edits
 from optimizer.loop.vetting import Vetter, gather_facts
-from optimizer.models.ledger import Booking
-from optimizer.runs.run import Run
+from optimizer.models.ledger import CallTag
+from optimizer.rollouts.run import Run
 
 Done = TypeVar("Done")
 
@@ -61,7 +61,7 @@ async def make_brief(
     carried = run.folder.load(Recall, "warm-start").edits
     removals = tuple(edit.undone() for edit in standing if edit in carried)
     return Brief(
-        booking=Booking(name, "editor", stage),
+        tag=CallTag(name, "editor", stage),
         round=round,
         harness=harness,
         reference=reference if run.recipe.show_reference else None,

@@ -9,7 +9,7 @@ from harness_components.load import stock
 from harness_components.validate import problems
 from optimizer.agents.choice import can_use
 from optimizer.loop.records import Recall
-from optimizer.runs.run import Run
+from optimizer.rollouts.run import Run
 
 _CASES_SHARE = 1 / 24
 """Of the editor's context."""
@@ -28,7 +28,7 @@ async def warm_start(run: Run) -> Recall:
     if not run.library or not run.recipe.warm_start:
         return Recall()
     try:
-        proven = run.library.proven(run.task.instruction, run.equipment.model.label)
+        proven = run.library.proven(run.task.instruction, run.resources.model.label)
     except LibraryError as error:
         return Recall(warnings=(str(error),))
     carried: list[Edit] = []
@@ -42,8 +42,8 @@ async def offers(run: Run, harness: Harness, signals: Sequence[str]) -> Recall:
     """Similar cases, and the components that an editor may adopt."""
     edits, cases, warnings = list(stock()), [], []
     if library := run.library:
-        model = run.equipment.model.label
-        allowance = min(int(run.equipment.editor.context_window * _CASES_SHARE), 4000)
+        model = run.resources.model.label
+        allowance = min(int(run.resources.editor.context_window * _CASES_SHARE), 4000)
         try:
             cases = library.recall(run.task.instruction, signals, allowance_tokens=allowance)
             edits = [edit for edit in edits if not library.retired(as_component(edit), model)]
@@ -61,7 +61,7 @@ def _adds_to(run: Run, harness: Harness, edit: Edit) -> bool:
         edited = apply(harness, [edit])
     except HarnessError:
         return False
-    if not can_use(run.equipment.agent, edited):
+    if not can_use(run.resources.agent, edited):
         return False
     overwrites = any(text.strip() not in edited.files[path] for path, text in harness.files.items())
-    return edited != harness and not overwrites and not problems(edited, run.equipment.model.context_window)
+    return edited != harness and not overwrites and not problems(edited, run.resources.model.context_window)

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from case_library import Case, Verdict
 from harness_components.edit import Edit
 from optimizer.loop.faults import delivered
-from optimizer.runs.folder import RunFolder
+from optimizer.rollouts.folder import RunFolder
 from optimizer.trajectory.types import Rollout
 
 Stage = Literal["reference", "probe", "final"]

@@ -9,12 +9,12 @@ from harness_components.edit import Edit, apply, conflicts
 from harness_components.harness import Harness, HarnessError, kind_of
 from harness_components.validate import problems
 from office_tasks.task import Task
-from optimizer.agents.bench import Bench, copy_files
 from optimizer.agents.guards import Answers, Guards
+from optimizer.agents.workdir import Workdir, copy_files
 from optimizer.loop.records import Finding, rollouts_of
 from optimizer.privacy import TaskFacts
-from optimizer.runs.run import Equipment, Run
-from optimizer.trajectory.text import listed
+from optimizer.rollouts.run import Resources, Run
+from optimizer.support.text import listed
 from optimizer.trajectory.types import Rollout, Step, ToolCall
 
 _SAMPLE = (
@@ -70,15 +70,15 @@ class Vetter:
         allowed = self.run.recipe.kinds
         if allowed and any(kind_of(path) not in allowed for path in (*edit.files, *edit.removes)):
             return [f"only these kinds of component may be changed: {', '.join(allowed)}"]
-        return problems(alone) or problems(together, self.run.equipment.model.context_window)
+        return problems(alone) or problems(together, self.run.resources.model.context_window)
 
     async def _guard_faults(self, edit: Edit) -> list[str]:
         if edit.origin == "stock" or not Harness(files=edit.added).of_kind("guard"):
             return []
         harness, run = Harness(files=edit.added), self.run
-        faults = await try_guards(harness, run.task, run.equipment)
+        faults = await try_guards(harness, run.task, run.resources)
         if not faults and run.recipe.replay_guards:
-            faults = await try_guards(harness, run.task, run.equipment, self.reference)
+            faults = await try_guards(harness, run.task, run.resources, self.reference)
         return faults
 
 
@@ -91,25 +91,25 @@ def gather_facts(run: Run) -> TaskFacts:
 
 
 async def try_guards(
-    harness: Harness, task: Task, equipment: Equipment, on: Rollout | None = None
+    harness: Harness, task: Task, resources: Resources, on: Rollout | None = None
 ) -> list[str]:
     """How the guards fail on sample events, or on the events of a recorded rollout."""
     if not harness.of_kind("guard"):
         return []
     steps = on.trajectory.steps if on else _SAMPLE
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder).resolve() / "bench", task.inputs)
-        bench.set_up(harness)
+        workdir = Workdir(Path(folder).resolve() / "workdir", task.inputs)
+        workdir.set_up(harness)
         guards = Guards(
             harness,
-            bench,
-            equipment.sandbox,
+            workdir,
+            resources.sandbox,
             task.instruction,
             len(steps) + 1,
-            equipment.model.context_window,
+            resources.model.context_window,
         )
         async with guards:
-            answers = await _replay(guards, bench, on)
+            answers = await _replay(guards, workdir, on)
     return [
         f"the guard {action.guard} failed on {where} ({action.event}): {action.text}"
         for where, answer in answers
@@ -118,12 +118,12 @@ async def try_guards(
     ][:1]
 
 
-async def _replay(guards: Guards, bench: Bench, on: Rollout | None) -> list[tuple[str, Answers]]:
+async def _replay(guards: Guards, workdir: Workdir, on: Rollout | None) -> list[tuple[str, Answers]]:
     """Each event's place and answers, up to the first error."""
     steps = on.trajectory.steps if on else _SAMPLE
     answers = [("the start", await guards.ask("start", "0", []))]
     if on:
-        copy_files(on.files, on.deliverables, bench.files)
+        copy_files(on.files, on.deliverables, workdir.files)
     for index, step in list(enumerate(steps))[-_STEPS_REPLAYED:]:
         where = f"step {step.number} of the reference run" if on else "a sample event"
         before, now = steps[:index], step.model_copy(update={"calls": ()})

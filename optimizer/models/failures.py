@@ -12,7 +12,7 @@ import tenacity
 from optimizer.errors import ContextOverflowError, ModelError
 from optimizer.models import provider
 from optimizer.models.model import Model
-from optimizer.privacy.secrets import without_secrets
+from optimizer.support.secrets import without_secrets
 
 LONGEST_WAIT = 300.0
 _backoff = tenacity.wait_exponential(multiplier=0.5, max=8) + tenacity.wait_random(0, 0.5)
@@ -31,7 +31,7 @@ _EXPENDABLE = {"seed": r"\bseed\b", "stop": r"\bstop\b", "max_tokens": "max_comp
 """Parameters that a request can do without or rename, each with the word that shows in its refusal."""
 
 
-class PassingError(ModelError):
+class TransientError(ModelError):
     """A fault that may be gone on the next try."""
 
     retry_after: float | None = None
@@ -93,7 +93,7 @@ def explain(error: Exception, model: Model, sent: Collection[str]) -> ModelError
         return AccessError(f"{where} was not found; check the model's name and --api-base. {cause}")
     if status in (408, 409, 429) or status >= 500:
         trouble = "is over its rate limit" if status == 429 else "could not be reached"
-        passing = PassingError(f"{where} {trouble}: {cause}")
+        passing = TransientError(f"{where} {trouble}: {cause}")
         passing.retry_after, passing.rate_limited = _asked_wait(error), status == 429
         return passing
     refusal = f"{where} refused the request: {cause}"
@@ -113,9 +113,9 @@ def _asked_wait(error: Exception) -> float | None:
     return float(found[1]) if found else None
 
 
-def latest(state: tenacity.RetryCallState) -> PassingError:
+def latest(state: tenacity.RetryCallState) -> TransientError:
     error = state.outcome.exception() if state.outcome else None
-    assert isinstance(error, PassingError)
+    assert isinstance(error, TransientError)
     return error
 
 

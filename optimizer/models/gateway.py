@@ -11,7 +11,7 @@ import tenacity
 from optimizer.errors import BudgetSpentError
 from optimizer.models import failures, provider
 from optimizer.models.budget import Budget
-from optimizer.models.ledger import Booking, Ledger
+from optimizer.models.ledger import CallTag, Ledger
 from optimizer.models.model import Message, Model, Reply, Usage, estimate_tokens, well_formed
 
 ATTEMPTS = 5
@@ -21,7 +21,7 @@ RATE_LIMITED_ATTEMPTS = 10
 
 class Gateway:
     def __init__(
-        self, ledger: Ledger, budget: Budget | None = None, on_reply: Callable[[Booking], None] | None = None
+        self, ledger: Ledger, budget: Budget | None = None, on_reply: Callable[[CallTag], None] | None = None
     ) -> None:
         self.ledger = ledger
         self.budget = budget or Budget()
@@ -35,36 +35,36 @@ class Gateway:
         self,
         model: Model,
         messages: Sequence[Message],
-        booking: Booking,
+        tag: CallTag,
         *,
         seed: int | None = None,
         max_tokens: int | None = None,
         tools: list[dict[str, Any]] | None = None,
         **options: Any,
     ) -> Reply:
-        """The model's reply; or the recorded one, if this booking was answered before."""
-        if recorded := self.ledger.reply_to(booking.key):
+        """The model's reply; or the recorded one, if this tag was answered before."""
+        if recorded := self.ledger.reply_to(tag.key):
             return recorded
         request = {"messages": list(messages), **({"tools": tools} if tools else {})}
         longest = min(max_tokens or model.max_output_tokens, model.max_output_tokens)
         try:
             async with self.budget.reserve(model, lambda: _estimate(request), longest) as allowed:
                 parameters = partial(provider.parameters, model, seed=seed, max_tokens=allowed, **options)
-                reply = await self._persist(model, request, parameters, booking)
+                reply = await self._persist(model, request, parameters, tag)
                 self.budget.charge(reply.usage.input + reply.usage.output, reply.usage.usd)
         except BudgetSpentError:
-            self.ledger.refuse(booking, model.label)
+            self.ledger.refuse(tag, model.label)
             raise
         if self._on_reply:
-            self._on_reply(booking)
+            self._on_reply(tag)
         return reply
 
     async def _persist(
-        self, model: Model, request: dict[str, Any], parameters: partial[dict[str, Any]], booking: Booking
+        self, model: Model, request: dict[str, Any], parameters: partial[dict[str, Any]], tag: CallTag
     ) -> Reply:
         """Wait out passing faults, and learn which parameters the endpoint refuses."""
         retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception_type(failures.PassingError),
+            retry=tenacity.retry_if_exception_type(failures.TransientError),
             wait=failures.wait,
             stop=_is_hopeless,
             reraise=True,
@@ -72,9 +72,7 @@ class Gateway:
         refused = self._refused.get(model, frozenset())
         while True:
             try:
-                reply: Reply = await retrying(
-                    self._attempt, model, request, parameters(refused=refused), booking
-                )
+                reply: Reply = await retrying(self._attempt, model, request, parameters(refused=refused), tag)
             except failures.ParameterError as error:
                 refused |= {error.parameter}
             else:
@@ -82,9 +80,9 @@ class Gateway:
                 return reply
 
     async def _attempt(
-        self, model: Model, request: dict[str, Any], parameters: dict[str, Any], booking: Booking
+        self, model: Model, request: dict[str, Any], parameters: dict[str, Any], tag: CallTag
     ) -> Reply:
-        call, started = self.ledger.open_call(booking, model.label, parameters), time.monotonic()
+        call, started = self.ledger.open_call(tag, model.label, parameters), time.monotonic()
         try:
             reply = _read(model, request, await provider.send(model, **request, **parameters))
         except Exception as error:

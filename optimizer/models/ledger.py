@@ -37,14 +37,14 @@ _COLUMNS = {
 
 
 @dataclass(frozen=True)
-class Booking:
+class CallTag:
     key: str
     """Names the call within its run, the same way each time that the run is resumed."""
     role: str
     stage: str
 
-    def under(self, name: str | int) -> "Booking":
-        return Booking(f"{self.key}/{name}", self.role, self.stage)
+    def under(self, name: str | int) -> "CallTag":
+        return CallTag(f"{self.key}/{name}", self.role, self.stage)
 
 
 class Tokens(BaseModel, frozen=True):
@@ -86,8 +86,8 @@ class Ledger:
         row = self._db.execute("select reply from calls where key = ? and state = 'done'", [key]).fetchone()
         return Reply.model_validate(json.loads(row[0])) if row else None
 
-    def open_call(self, booking: Booking, model: str, parameters: dict[str, Any]) -> int:
-        row = {**vars(booking), "model": model, "state": "sent", "started": time.time()}
+    def open_call(self, tag: CallTag, model: str, parameters: dict[str, Any]) -> int:
+        row = {**vars(tag), "model": model, "state": "sent", "started": time.time()}
         return int(self._calls.insert({**row, "parameters": json.dumps(parameters)}).last_pk or 0)
 
     def close_call(self, call: int, seconds: float, outcome: Reply | str) -> None:
@@ -103,8 +103,8 @@ class Ledger:
             }
         self._calls.update(call, {"seconds": seconds, **fields})
 
-    def refuse(self, booking: Booking, model: str) -> None:
-        self._calls.insert({**vars(booking), "model": model, "state": "refused", "started": time.time()})
+    def refuse(self, tag: CallTag, model: str) -> None:
+        self._calls.insert({**vars(tag), "model": model, "state": "refused", "started": time.time()})
 
     def has_refusal(self) -> bool:
         return self._calls.count_where("state = 'refused'") > 0

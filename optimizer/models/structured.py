@@ -9,9 +9,9 @@ from pydantic import BaseModel, ValidationError
 
 from optimizer.errors import HarnessoptError, ModelError
 from optimizer.models import provider
-from optimizer.models.failures import AccessError, PassingError, SchemaUnsupportedError
+from optimizer.models.failures import AccessError, SchemaUnsupportedError, TransientError
 from optimizer.models.gateway import Gateway
-from optimizer.models.ledger import Booking
+from optimizer.models.ledger import CallTag
 from optimizer.models.model import Message, Model, Reply
 
 Answer = TypeVar("Answer", bound=BaseModel)
@@ -26,7 +26,7 @@ async def ask(
     model: Model,
     prompt: str,
     answer_type: type[Answer],
-    booking: Booking,
+    tag: CallTag,
     *,
     seed: int | None = None,
     objection: Callable[[Answer], Awaitable[str | None]] | None = None,
@@ -40,8 +40,8 @@ async def ask(
         options["temperature"] = temperature
     for attempt in (1, 2):
         try:
-            reply = await _complete(gateway, model, messages, answer_type, booking.under(attempt), options)
-        except (AccessError, PassingError):
+            reply = await _complete(gateway, model, messages, answer_type, tag.under(attempt), options)
+        except (AccessError, TransientError):
             raise
         except ModelError as error:
             # This request was refused, for its length or content; asking again would change nothing.
@@ -65,17 +65,17 @@ async def _complete(
     model: Model,
     messages: list[Message],
     answer_type: type[BaseModel],
-    booking: Booking,
+    tag: CallTag,
     options: dict[str, Any],
 ) -> Reply:
     schema = _closed(answer_type.model_json_schema())
     strict = {"strict": True} if provider.takes_strict_schema(model) else {}
     held = {"type": "json_schema", "json_schema": {"name": answer_type.__name__, "schema": schema, **strict}}
     try:
-        return await gateway.complete(model, messages, booking, response_format=held, **options)
+        return await gateway.complete(model, messages, tag, response_format=held, **options)
     except SchemaUnsupportedError:
         told = {"role": "system", "content": f"Reply with JSON of this schema: {json.dumps(schema)}"}
-        return await gateway.complete(model, [told, *messages], booking, **options)
+        return await gateway.complete(model, [told, *messages], tag, **options)
 
 
 def parse(reply: Reply, answer_type: type[Answer]) -> Answer:

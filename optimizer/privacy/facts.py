@@ -12,10 +12,10 @@ from optimizer.privacy import material, passages
 from optimizer.privacy.contents import Contents
 from optimizer.privacy.names import Names
 from optimizer.privacy.results import Results
-from optimizer.privacy.secrets import secret_spans
 from optimizer.privacy.values import keys_of, values_of
 from optimizer.privacy.vocabulary import is_general, is_name
 from optimizer.privacy.words import Span, words_of
+from optimizer.support.secrets import secret_spans
 
 MARK = "[redacted]"
 SECRET = "(a secret)"

@@ -11,7 +11,7 @@ PAGE = "report.html"
 
 def report(folder: str | Path) -> Path:
     """Write the page of a finished run or stream, or of a study as far as it has got, and return its path."""
-    from optimizer.runs.folder import MARKER, RunFolder
+    from optimizer.rollouts.folder import MARKER, RunFolder
 
     run = RunFolder(Path(folder))
     if (run.path / studies.PLAN_FILE).is_file():

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator
 
 from optimizer.studies.statistics.intervals import Estimate
-from optimizer.trajectory.text import one_line
+from optimizer.support.text import one_line
 
 # Each stand-in colour becomes one of the page's CSS variables, so a chart follows light and dark.
 _VARIABLES = ("ink", "soft", "rule", "card", *(f"series-{number}" for number in range(5)))

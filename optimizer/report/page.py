@@ -15,7 +15,7 @@ from optimizer.report import PAGE
 from optimizer.report.diffs import diff_lines, tracked
 from optimizer.report.scrub import Scrubber
 from optimizer.report.wording import TONES, counted, dollars, words
-from optimizer.trajectory.text import clip, one_line
+from optimizer.support.text import clip, one_line
 
 
 def write_page(folder: Path, template: str, scrub: Scrubber, **values: Any) -> Path:

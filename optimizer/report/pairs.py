@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from optimizer.loop.records import REFERENCE, Attempt
-from optimizer.runs.folder import RunFolder
+from optimizer.rollouts.folder import RunFolder
 from optimizer.trajectory.contrast import FileDiff, contrast
 from optimizer.trajectory.types import Rollout, Step
 

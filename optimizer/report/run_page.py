@@ -12,8 +12,9 @@ from optimizer.report.page import write_page
 from optimizer.report.pairs import Pairs
 from optimizer.report.scrub import Scrubber
 from optimizer.report.wording import agreement
-from optimizer.runs.folder import RunFolder, read_json
+from optimizer.rollouts.folder import RunFolder
 from optimizer.runs.result import Result
+from optimizer.support.json_files import read_json
 from optimizer.trajectory.files import Folder
 
 _PREVIEWED_FILES = 20

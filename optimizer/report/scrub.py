@@ -8,9 +8,9 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from optimizer.privacy.secrets import without_secrets
 from optimizer.report.wording import harmless
 from optimizer.settings import Settings
+from optimizer.support.secrets import without_secrets
 
 _HOMES = r"/(?:home|Users)/[\w.-]+"
 

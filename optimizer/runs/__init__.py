@@ -1,1 +1,1 @@
-"""One run: its folder, its rollouts and its result."""
+"""A whole run, from its start to its result."""

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from optimizer.errors import HarnessoptError
 from optimizer.loop.records import REFERENCE
-from optimizer.runs.folder import RunFolder
+from optimizer.rollouts.folder import RunFolder
 
 
 class DiskError(HarnessoptError):

@@ -4,18 +4,19 @@ import shutil
 from pathlib import Path
 
 from harness_components.edit import Edit, apply
-from optimizer.agents.bench import copy_files
+from optimizer.agents.workdir import copy_files
 from optimizer.disclosure import disclosure_card
 from optimizer.loop.agreement import goes_by_agreement, grouped
 from optimizer.loop.faults import disqualification, is_clean
 from optimizer.loop.records import Archive, Attempt, Proposal, Recall, Selection, findings, status_of
 from optimizer.report import try_report
+from optimizer.rollouts.folder import RunFolder, new_id
+from optimizer.rollouts.run import Run
 from optimizer.runs.events import RESULT
-from optimizer.runs.folder import RunFolder, new_id, write_json
 from optimizer.runs.result import Result, RolloutSummary, Status
-from optimizer.runs.run import Run
 from optimizer.sandbox.patch import make_patch
 from optimizer.sandbox.workspace import is_repository
+from optimizer.support.json_files import write_json
 from optimizer.trajectory.types import Rollout
 
 _SENTENCES: dict[Status, str] = {
@@ -95,7 +96,7 @@ def _warnings(run: Run) -> tuple[str, ...]:
     recorded = [warning for record in records for warning in record.warnings]
     assumed = [
         f"{model.label} was taken to have {model.context_window:,} tokens of context; set --context-window."
-        for model in (run.equipment.model, run.equipment.editor)
+        for model in (run.resources.model, run.resources.editor)
         if model.assumed_context
     ]
     return tuple(dict.fromkeys(recorded + assumed))

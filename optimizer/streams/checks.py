@@ -11,9 +11,9 @@ from optimizer.loop.faults import disqualification, doubts
 from optimizer.loop.judge import judge
 from optimizer.loop.play import came_into_play
 from optimizer.loop.records import REFERENCE
+from optimizer.rollouts.rollout import roll_out
+from optimizer.rollouts.run import Run
 from optimizer.runs.outcome import summarize
-from optimizer.runs.rollouts import roll_out
-from optimizer.runs.run import Run
 from optimizer.streams.batch import Contrast
 from optimizer.streams.candidates import Candidate, Check, carried_by
 from optimizer.streams.folder import Slot

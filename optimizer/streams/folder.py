@@ -11,11 +11,12 @@ from pydantic import BaseModel
 from harness_components.harness import Harness
 from office_tasks import Task
 from optimizer.models.ledger import Ledger, Tokens
-from optimizer.runs.folder import RunFolder, read_json
+from optimizer.rollouts.folder import RunFolder
 from optimizer.runs.result import Result, Status
 from optimizer.settings import Settings
 from optimizer.streams import PLAN_FILE
-from optimizer.trajectory.text import one_line
+from optimizer.support.json_files import read_json
+from optimizer.support.text import one_line
 
 Bill = tuple[Tokens, float | None]
 

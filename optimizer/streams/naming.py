@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from office_tasks import Task, names_task, task_names
-from optimizer.errors import UsageError
-from optimizer.tasks import task_errors
+from optimizer.errors import UsageError, task_errors
 
 Given = str | Path | Task
 

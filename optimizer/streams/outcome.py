@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from optimizer.report import try_report
 from optimizer.report.wording import counted, words
-from optimizer.runs.folder import write_json
 from optimizer.runs.result import Result, Status
 from optimizer.streams.batch import Batch, GeneralComponent, TaskOutcome, TaskRollout
 from optimizer.streams.candidates import Check
 from optimizer.streams.folder import Slot, StreamFolder, bill_of
-from optimizer.trajectory.text import one_line
+from optimizer.support.json_files import write_json
+from optimizer.support.text import one_line
 
 _PRECEDENCE: tuple[Status, ...] = (
     "waiting_for_editor",

@@ -5,9 +5,9 @@ from pathlib import Path
 from optimizer.report import PAGE
 from optimizer.report.page import write_page
 from optimizer.report.scrub import Scrubber
-from optimizer.runs.folder import read_json
 from optimizer.streams.batch import Batch
 from optimizer.streams.folder import StreamFolder
+from optimizer.support.json_files import read_json
 
 
 def write_stream_page(path: Path) -> Path:

@@ -9,16 +9,16 @@ from functools import partial
 from pathlib import Path
 
 from office_tasks import Task, load_task
-from optimizer.api import Command, create, finish, starting_harness
 from optimizer.disclosure import Setup
 from optimizer.errors import HarnessoptError, ModelError, UsageError
 from optimizer.models.budget import Budget
 from optimizer.models.connect import Models, is_embedded
 from optimizer.models.failures import AccessError
 from optimizer.models.ledger import Ledger
+from optimizer.rollouts.folder import locked, require_unused
+from optimizer.rollouts.run import Resources, Run
 from optimizer.runs.events import RESULT, Event, Progress
-from optimizer.runs.folder import locked, read_json, require_unused, write_json
-from optimizer.runs.run import Equipment, Run
+from optimizer.runs.lifecycle import Command, create, finish, starting_harness
 from optimizer.settings import MANUAL, Settings
 from optimizer.streams import PLAN_FILE, checks
 from optimizer.streams.batch import Batch, BatchFailedError, GeneralComponent
@@ -27,6 +27,7 @@ from optimizer.streams.folder import Plan, Slot, StreamFolder, bill_of
 from optimizer.streams.general import assemble
 from optimizer.streams.outcome import conclude
 from optimizer.streams.share import Share
+from optimizer.support.json_files import read_json, write_json
 
 _USUAL_CONCURRENCY = 4
 _MODEL_FAILURES_IN_A_ROW = 3
@@ -152,13 +153,13 @@ class _Stream:
         """They take place in the task's folder, with a ledger apart, so that the task's own bill stands."""
         if self.budget.refused:
             return
-        equipment = await Equipment.gather(self.settings, self.models, editing=True)
+        resources = await Resources.gather(self.settings, self.models, editing=True)
         manifest = slot.manifest()
         manifest = manifest.model_copy(update={"id": f"{manifest.id}-checks"})
         with locked(slot.path), closing(Ledger(slot.check_ledger)) as ledger:
             ledger.mark_lost()
             run = Run(
-                slot, manifest, equipment, ledger, self.progress, budget=Share(self.budget, ledger.bill())
+                slot, manifest, resources, ledger, self.progress, budget=Share(self.budget, ledger.bill())
             )
             for trial in trials:
                 if not self.budget.refused:

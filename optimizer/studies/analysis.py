@@ -7,7 +7,6 @@ from pathlib import Path
 import pandas as pd
 
 from optimizer.errors import UsageError
-from optimizer.paths import user_path
 from optimizer.studies import PLAN_FILE
 from optimizer.studies.lm_eval import read_sample_logs
 from optimizer.studies.results import RESULTS_FILE, ResultRow, read_results
@@ -19,6 +18,7 @@ from optimizer.studies.statistics.paired import Difference, difference
 from optimizer.studies.statistics.pareto import Point, pareto_front
 from optimizer.studies.statistics.table import CELL, Figures, task_means, to_table
 from optimizer.studies.statistics.variance import Variance, decompose
+from optimizer.support.paths import user_path
 
 _USUAL_BASELINES = ("default", "baseline", "base", "reference")
 
@@ -121,7 +121,7 @@ def _reruns(path: Path) -> set[str]:
     folder = path.parent if path.name == RESULTS_FILE else path
     if not (folder / PLAN_FILE).is_file():
         return set()
-    from optimizer.runs.folder import MARKER
+    from optimizer.rollouts.folder import MARKER
     from optimizer.studies.folder import StudyFolder
 
     return StudyFolder(folder).plan().reruns if (folder / MARKER).exists() else set()

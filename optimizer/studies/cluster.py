@@ -15,12 +15,12 @@ from pydantic_core import to_json
 
 from office_tasks import LoadedTask
 from optimizer.errors import HarnessoptError, UsageError
-from optimizer.extras import install_advice
 from optimizer.models.connect import Models
 from optimizer.studies.execution import Place
 from optimizer.studies.folder import StudyFolder
 from optimizer.studies.plan import Visit
 from optimizer.studies.visiting import Visitor
+from optimizer.support.extras import install_advice
 
 _WAIT_SECONDS = 30
 

@@ -9,7 +9,7 @@ from optimizer.disclosure import DisclosureCard, disclosure_card
 from optimizer.loop.records import rollouts_of
 from optimizer.models.ledger import Tokens
 from optimizer.report import try_report
-from optimizer.runs.folder import RunFolder, read_json, write_json
+from optimizer.rollouts.folder import RunFolder
 from optimizer.studies.analysis import Analysis, analyze_rows
 from optimizer.studies.arms import Arm
 from optimizer.studies.claims import claim, name_of, split_sentence, splits
@@ -20,6 +20,7 @@ from optimizer.studies.ranking import rank, ranking_sentences
 from optimizer.studies.remarks import Records, notes, pool_sentences, rerun_sentences, spread_sentences
 from optimizer.studies.results import RESULTS_FILE, write_results
 from optimizer.studies.summary import summarize
+from optimizer.support.json_files import read_json, write_json
 from optimizer.trajectory.metrics import recovery
 
 _TOPICS = ("gain", "unseen", "ablation", "sensitivity", "control", "noise")

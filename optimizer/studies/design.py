@@ -7,12 +7,11 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_v
 
 from harness_components.harness import Kind
 from office_tasks.formats.source import read_data, read_text
-from optimizer.errors import UsageError
+from optimizer.errors import UsageError, task_errors
 from optimizer.models.model import ModelSettings
 from optimizer.settings import Settings, load_settings, underscored
 from optimizer.studies.methods import CONTROLS, DEFAULT, Method, known_fields, nearest
 from optimizer.studies.rewording import WORDINGS
-from optimizer.tasks import task_errors
 
 NAMED = ("self-edit", "weak-vs-strong", "ablation", "sensitivity")
 UNSEEN = "unseen"

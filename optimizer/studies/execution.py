@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from office_tasks import LoadedTask, load_task
 from optimizer.models.connect import Models, is_embedded
+from optimizer.rollouts.run import Resources
 from optimizer.runs.events import Progress
-from optimizer.runs.run import Equipment
 from optimizer.studies.folder import NOT_RUN, StudyFolder, unscored
 from optimizer.studies.plan import Plan, Visit
 from optimizer.studies.visiting import Visitor
@@ -38,7 +38,7 @@ async def here(plan: Plan, progress: Progress | None) -> AsyncIterator[Place]:
 
     async with Models() as models:
         for arm in plan.arms:
-            await Equipment.gather(arm.settings, models, editing=arm.method.does in ("optimize", "reruns"))
+            await Resources.gather(arm.settings, models, editing=arm.method.does in ("optimize", "reruns"))
         if plan.grading.judge:
             await models.connect(*plan.grading.for_model("judge"))
         embedded = any(is_embedded(table.name or label) for label, table in plan.grading.models.items())

@@ -17,11 +17,12 @@ from typing import Literal
 from pydantic import BaseModel
 
 from optimizer.models.ledger import Tokens
-from optimizer.runs.folder import RunFolder, read_json, write_json
+from optimizer.rollouts.folder import RunFolder
 from optimizer.studies import PLAN_FILE
 from optimizer.studies.arms import Arm
 from optimizer.studies.plan import Plan, Visit
 from optimizer.studies.results import ResultRow
+from optimizer.support.json_files import read_json, write_json
 
 UNSEEN_FILE = "unseen.csv"
 NOT_RUN = "It has not been run."

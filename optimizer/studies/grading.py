@@ -7,13 +7,13 @@ from pathlib import Path
 from harness_components.harness import Harness
 from harness_components.load import read_components
 from office_tasks import LoadedTask, grade
+from optimizer.evaluate.graders import GatewayJudge, SandboxRunner, as_given
 from optimizer.loop.records import Proposal, rollouts_of
 from optimizer.models.connect import Models
 from optimizer.models.gateway import Gateway
 from optimizer.models.ledger import Ledger
-from optimizer.runs.folder import RunFolder
+from optimizer.rollouts.folder import RunFolder
 from optimizer.runs.result import Result
-from optimizer.scoring import GatewayJudge, SandboxRunner, as_given
 from optimizer.settings import Settings
 from optimizer.studies.folder import Record
 from optimizer.trajectory.contrast import contrast

@@ -9,8 +9,7 @@ from pydantic import BaseModel
 from office_tasks import load_task, task_names
 from office_tasks.grading.checks import Rubric
 from office_tasks.suite import catalog
-from optimizer.errors import UsageError
-from optimizer.tasks import task_errors
+from optimizer.errors import UsageError, task_errors
 
 
 class Instance(BaseModel, frozen=True):

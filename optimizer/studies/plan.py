@@ -14,7 +14,7 @@ from harness_components.load import base, load
 from optimizer.errors import UsageError
 from optimizer.models.connect import is_embedded
 from optimizer.models.model import ModelSettings
-from optimizer.runs.folder import new_id
+from optimizer.rollouts.folder import new_id
 from optimizer.settings import Settings, load_settings
 from optimizer.studies.arms import Arm, Arms, Pair
 from optimizer.studies.design import UNSEEN, Design

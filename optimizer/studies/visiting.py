@@ -7,21 +7,22 @@ from dataclasses import dataclass, replace
 from harness_components.edit import apply
 from harness_components.harness import Harness, kind_of
 from office_tasks import LoadedTask
-from optimizer.api import Command, create, finish
 from optimizer.errors import HarnessoptError
 from optimizer.loop.records import Archive
 from optimizer.models.connect import Models
-from optimizer.models.failures import PassingError
+from optimizer.models.failures import TransientError
 from optimizer.models.ledger import Ledger
 from optimizer.recipes import Recipe
+from optimizer.rollouts.folder import RunFolder
 from optimizer.runs.events import Event, Progress
-from optimizer.runs.folder import RunFolder, read_json
+from optimizer.runs.lifecycle import Command, create, finish
 from optimizer.runs.result import Result, RunFailedError
 from optimizer.settings import Settings
 from optimizer.studies.arms import Arm
 from optimizer.studies.folder import Record, StudyFolder, unscored
 from optimizer.studies.grading import finished_harness, graded
 from optimizer.studies.plan import Visit
+from optimizer.support.json_files import read_json
 
 _ANOTHER_SEED = 1_000_000_007
 
@@ -73,7 +74,7 @@ class Visitor:
         try:
             result = await finish(run, self.models, tell, None if crashed else shared)
         except RunFailedError as error:
-            if not isinstance(error.__cause__, PassingError):
+            if not isinstance(error.__cause__, TransientError):
                 raise
             result = await finish(run, self.models, tell, shared)
         if cause := _crash(result):

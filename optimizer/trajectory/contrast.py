@@ -8,11 +8,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from optimizer.support.text import clip
 from optimizer.trajectory import calls
 from optimizer.trajectory.files import MAX_CHARS, Folder
 from optimizer.trajectory.signals import read_signals
 from optimizer.trajectory.signals.run import MAX_FILES, Run
-from optimizer.trajectory.text import clip
 from optimizer.trajectory.types import Rollout, Signal, Step, Trajectory
 
 MAX_DIFF_CHARS = 6000

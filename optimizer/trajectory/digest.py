@@ -3,10 +3,10 @@
 import json
 from collections.abc import Callable, Sequence
 
+from optimizer.support.text import clip, listed, one_line
 from optimizer.trajectory import calls
 from optimizer.trajectory.contrast import Contrast, StepPair
 from optimizer.trajectory.faults import error_line
-from optimizer.trajectory.text import clip, listed, one_line
 from optimizer.trajectory.types import GuardAction, Signal, Step, ToolCall, Trajectory
 
 SMALL_RUN = 4000

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from optimizer.errors import UsageError
-from optimizer.paths import user_path
+from optimizer.support.paths import user_path
 from optimizer.trajectory.formats.anthropic import from_anthropic, from_claude_code
 from optimizer.trajectory.formats.atif import from_atif
 from optimizer.trajectory.formats.builder import Json, text_of

@@ -112,6 +112,8 @@ class Rollout(BaseModel, frozen=True):
     deliverables: tuple[str, ...] = ()
     """Files made or changed, relative to `files`; `answer.md` where the task asks for no file."""
     deleted: tuple[str, ...] = ()
+    answer_file: str | None = None
+    """The deliverable that only holds the final message, because we saved that there."""
     signals: tuple[Signal, ...] = ()
     error: str | None = None
     """Why the rollout broke off, when that was not the agent's doing."""

@@ -10,7 +10,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from optimizer.agents.protocol import Web
-from optimizer.runs.folder import read_json, write_json
+from optimizer.support.json_files import read_json, write_json
 
 
 class Answer(BaseModel, frozen=True):

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
 from optimizer.agents.protocol import WebError
-from optimizer.trajectory.text import listed, one_line
+from optimizer.support.text import listed, one_line
 from optimizer.web import page_text
 from optimizer.web.hits import MAX_HITS, Hit, listing
 

@@ -12,7 +12,7 @@ import aiohttp
 from yarl import URL
 
 from optimizer.agents.protocol import WebError
-from optimizer.trajectory.text import one_line
+from optimizer.support.text import one_line
 from optimizer.web import page_text
 
 MAX_BYTES = 20_000_000

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from optimizer.trajectory.text import one_line
+from optimizer.support.text import one_line
 
 MAX_HITS = 8
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from optimizer.agents.protocol import WebError
 from optimizer.models.provider import litellm
-from optimizer.privacy.secrets import without_secrets
-from optimizer.trajectory.text import one_line
+from optimizer.support.secrets import without_secrets
+from optimizer.support.text import one_line
 from optimizer.web.addresses import Network, may_reach
 from optimizer.web.hits import MAX_HITS, Hit, listing
 

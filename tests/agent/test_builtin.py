@@ -7,7 +7,7 @@ from scenes import ADD_UP, TOTAL, skill, works
 from scripted import Failure, Reply, bash, call, steps
 
 from optimizer.errors import UsageError
-from optimizer.runs.folder import RunFolder
+from optimizer.rollouts.folder import RunFolder
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ import pytest
 
 from harness_components.harness import Harness
 from optimizer.agents import guard_process
-from optimizer.agents.bench import Bench
 from optimizer.agents.guards import Guards
+from optimizer.agents.workdir import Workdir
 from optimizer.sandbox import open_sandbox
 from optimizer.trajectory.types import Step, ToolCall
 
@@ -32,10 +32,10 @@ def ask(tmp_path):
 
     async def ask(sandbox="auto", **sources):
         harness = Harness(files={f"guards/{name}.py": source for name, source in sources.items()})
-        bench = Bench(tmp_path / "bench", None)
-        bench.set_up(harness)
+        workdir = Workdir(tmp_path / "workdir", None)
+        workdir.set_up(harness)
         earlier, answers = [], []
-        async with Guards(harness, bench, open_sandbox(sandbox), "Work.", 9, 8192) as guards:
+        async with Guards(harness, workdir, open_sandbox(sandbox), "Work.", 9, 8192) as guards:
             for number in (1, 2, 3):
                 first, second = (ToolCall(tool="bash", output=f"{number}{part}") for part in "ab")
                 now = Step(number=number, calls=(first,))

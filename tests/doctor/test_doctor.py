@@ -8,7 +8,8 @@ import pytest
 from click.testing import CliRunner
 from scripted import Failure, ScriptedServer, call
 
-from optimizer import checkup, doctor
+from optimizer import doctor
+from optimizer.api import doctor as checkup
 from optimizer.cli.main import cli
 from optimizer.models import gateway
 from optimizer.models.embedded import launch

@@ -9,9 +9,9 @@ from click.testing import CliRunner
 from documents.word_files import paragraph, run, tracked, write
 
 from office_tasks import documents
+from optimizer.api.read import read
 from optimizer.cli.commands.read import command
 from optimizer.errors import UsageError
-from optimizer.reading import read
 
 
 @pytest.fixture

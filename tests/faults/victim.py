@@ -11,7 +11,7 @@ from optimizer.cli.main import main
 from optimizer.models import provider
 
 provider.litellm()
-for module in ("openai.resources", "optimizer.resuming", "optimizer.loop.graph", "optimizer.studies.api"):
+for module in ("openai.resources", "optimizer.api.resume", "optimizer.loop.graph", "optimizer.api.study"):
     importlib.import_module(module)
 for module in ("optimizer.report.run_page", "optimizer.report.study_page", "optimizer.cli.terminal"):
     importlib.import_module(module)

@@ -52,6 +52,6 @@ def test_a_secret_is_not_exported(library, tmp_path):
 
 def test_search_loads_nothing_heavy(library):
     library.archive(case())
-    code = "import sys, optimizer.library as api; assert api.search_cases('invoice'); print(*sys.modules)"
+    code = "import sys, optimizer.api.library as api; assert api.search_cases('invoice'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").split()
     assert {"sqlite_utils", "pandas", "litellm", "yaml"}.isdisjoint(loaded)

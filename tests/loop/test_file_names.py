@@ -9,8 +9,8 @@ from scenes import ADD_UP, TOTAL, cast, edit, narrates, sales, writes
 from scripted import ScriptedServer, bash, steps
 
 from optimizer import optimize, resume
-from optimizer.diagnosis import diagnose
-from optimizer.scoring import score
+from optimizer.api.diagnose import diagnose
+from optimizer.api.score import score
 
 SOURCE, STORED, RESULT = "销售 été.csv", "销售 e\u0301te\u0301.csv", "Итог за март.txt"
 

@@ -8,7 +8,7 @@ from scripted import Failure, ScriptedServer, bash, steps
 
 from optimizer import optimize, resume
 from optimizer.errors import UsageError
-from optimizer.runs.folder import locked
+from optimizer.rollouts.folder import locked
 from optimizer.runs.result import RunFailedError
 
 EDITS = edit("act", {"tools.md": "Act now."}), edit("care", {"memory.md": "Take care."}, scope="domain")

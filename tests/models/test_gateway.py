@@ -10,7 +10,7 @@ from optimizer.models import provider
 from optimizer.models.budget import Budget
 from optimizer.models.connect import Models
 from optimizer.models.gateway import ATTEMPTS, Gateway
-from optimizer.models.ledger import Booking, Ledger
+from optimizer.models.ledger import CallTag, Ledger
 from optimizer.models.model import ModelSettings, Usage
 
 AT_ONCE = {"Retry-After": "0"}
@@ -33,7 +33,7 @@ def complete(ledger, server, keys=("a",), budget=None, **settings):
 
     async def all_calls():
         calls = [
-            gateway.complete(model, messages, Booking(key, "agent", "reference"), seed=7) for key in keys
+            gateway.complete(model, messages, CallTag(key, "agent", "reference"), seed=7) for key in keys
         ]
         return await asyncio.gather(*calls, return_exceptions=True)
 

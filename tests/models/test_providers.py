@@ -16,7 +16,7 @@ from optimizer.errors import ContextOverflowError, ModelError
 from optimizer.models import failures, gateway, provider
 from optimizer.models.connect import Models
 from optimizer.models.failures import AccessError, SchemaUnsupportedError, ToolsUnsupportedError
-from optimizer.models.ledger import Booking, Ledger
+from optimizer.models.ledger import CallTag, Ledger
 from optimizer.models.model import ModelSettings, Usage
 
 CLAUDE, GEMINI, GPT = "anthropic/claude-sonnet-4-5", "gemini/gemini-3.5-flash", "openai/gpt-5"
@@ -40,7 +40,7 @@ def ask(server, name, times=1, settings=(), **options):
     with closing(Ledger(":memory:")) as ledger:
         way, messages = gateway.Gateway(ledger), [{"role": "user", "content": "Hello."}]
         for number in range(times):
-            reply = asyncio.run(way.complete(model, messages, Booking(str(number), "", ""), **options))
+            reply = asyncio.run(way.complete(model, messages, CallTag(str(number), "", ""), **options))
     return reply
 
 
@@ -102,7 +102,14 @@ def test_a_whole_optimization(tmp_path, name, effort, protocol):
         (GEMINI, 400, error("API key expired. Please renew the API key."), {}, AccessError, "API key"),
         (GEMINI, 400, error("JSON mode is not enabled for it"), SCHEMA, SchemaUnsupportedError, ""),
         (GEMINI, 400, error("Function calling is not enabled for it"), TOOLS, ToolsUnsupportedError, ""),
-        (GEMINI, 429, error("Quota", details=[{"retryDelay": "7200s"}]), {}, failures.PassingError, "limit"),
+        (
+            GEMINI,
+            429,
+            error("Quota", details=[{"retryDelay": "7200s"}]),
+            {},
+            failures.TransientError,
+            "limit",
+        ),
         (GPT, 429, error("You exceeded your quota", code="insufficient_quota"), {}, AccessError, "no credit"),
         (GPT, 429, error("Request too large for gpt-5 on tokens per min"), {}, ContextOverflowError, ""),
         (OLLAMA, 404, {"error": "model 'qwen3' not found"}, {}, AccessError, "model's name"),

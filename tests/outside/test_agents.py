@@ -10,7 +10,7 @@ from scenes import ADD_UP, INSTRUCTION, NOTES, TOTAL, cast, edit, prefers, sales
 from scripted import Failure, ScriptedServer, call, steps
 
 import optimizer
-from optimizer.runs.folder import RunFolder
+from optimizer.rollouts.folder import RunFolder
 from optimizer.runs.result import RunFailedError
 
 pytestmark = pytest.mark.slow

@@ -14,9 +14,9 @@ from scripted import Reply, bash, steps
 from harness_components.export.mapping import write_file
 from office_tasks import Task
 from optimizer.agents.choice import installed_agents, open_agent
-from optimizer.api import create
 from optimizer.errors import UsageError
-from optimizer.runs.folder import RunFolder
+from optimizer.rollouts.folder import RunFolder
+from optimizer.runs.lifecycle import create
 from optimizer.runs.result import RunFailedError
 from optimizer.settings import load_settings
 

@@ -10,7 +10,7 @@ from optimizer.models import provider
 from optimizer.models.budget import Budget
 from optimizer.models.connect import Models
 from optimizer.models.gateway import Gateway
-from optimizer.models.ledger import Booking, Ledger
+from optimizer.models.ledger import CallTag, Ledger
 from optimizer.models.meter.history import steady
 from optimizer.models.meter.server import Meter
 from optimizer.models.model import ModelSettings
@@ -34,7 +34,7 @@ def talk(tmp_path):
     def talk(script, conversation, budget=None):
         async def run(server):
             model = await Models().connect("openai/scripted", ModelSettings(api_base=server.url))
-            meter = Meter(Gateway(ledger, budget), model, Booking("r", "agent", "s"), 0, Bystander())
+            meter = Meter(Gateway(ledger, budget), model, CallTag("r", "agent", "s"), 0, Bystander())
             async with meter.serving({}), aiohttp.ClientSession() as client:
 
                 async def post(path, body, token=meter.token):

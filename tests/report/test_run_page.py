@@ -10,7 +10,7 @@ from scripted import Failure, bash, steps
 
 from optimizer import report
 from optimizer.errors import UsageError
-from optimizer.runs.folder import MARKER
+from optimizer.rollouts.folder import MARKER
 from optimizer.runs.result import RunFailedError
 
 ACT = edit("act", {"tools.md": "Really call the tools."})

@@ -15,7 +15,7 @@ from harness_components.load import base, stock
 from optimizer import report, resume, study
 from optimizer.cli.main import cli
 from optimizer.loop.records import rollouts_of
-from optimizer.runs.folder import RunFolder
+from optimizer.rollouts.folder import RunFolder
 from optimizer.studies.analysis import analyze
 from optimizer.studies.design import load_design
 from optimizer.studies.folder import StudyFolder

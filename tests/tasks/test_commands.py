@@ -7,11 +7,11 @@ from click.testing import CliRunner
 from scripted import ScriptedServer, bash, steps
 
 from office_tasks.suite.writer import generate
+from optimizer.api.score import score
+from optimizer.api.tasks import write_task
 from optimizer.cli.commands import score as score_command
 from optimizer.cli.commands import tasks as tasks_command
 from optimizer.errors import UsageError
-from optimizer.scoring import score
-from optimizer.tasks import write_task
 
 
 def call(module, *arguments):
@@ -25,7 +25,7 @@ def test_list_names_every_family():
 
 
 def test_listing_imports_nothing_heavy():
-    code = "import sys, optimizer.tasks as t; t.list_tasks(); assert 'pydantic' not in sys.modules"
+    code = "import sys, optimizer.api.tasks as t; t.list_tasks(); assert 'pydantic' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

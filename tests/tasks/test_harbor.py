@@ -1,7 +1,7 @@
 import pytest
 
 from office_tasks import TaskError, load_task
-from optimizer.scoring import SandboxRunner
+from optimizer.evaluate.graders import SandboxRunner
 
 TASK = {
     "instruction.md": "Add up /app/data/n.txt (~5 lines, see https://x.test/app/y) "

@@ -1,6 +1,6 @@
 import pytest
 
-from optimizer.scoring import SandboxRunner
+from optimizer.evaluate.graders import SandboxRunner
 
 HIDDEN = {
     "tests/test_double.py": "import calc\n"

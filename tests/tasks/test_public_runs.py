@@ -3,7 +3,7 @@ from scripted import ScriptedServer, bash, steps
 
 from office_tasks import task_names
 from optimizer import run
-from optimizer.scoring import score
+from optimizer.api.score import score
 
 
 def look_and_answer(request):

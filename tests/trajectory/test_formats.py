@@ -5,8 +5,8 @@ import pytest
 from click.testing import CliRunner
 from trajectory.runs import bash, run, save
 
+from optimizer.api.diagnose import diagnose
 from optimizer.cli.commands.diagnose import command
-from optimizer.diagnosis import diagnose
 from optimizer.errors import UsageError
 from optimizer.trajectory.formats import from_atif, from_chat, to_atif
 from optimizer.trajectory.load import load_trajectories

@@ -3,7 +3,7 @@
 import atif
 import pytest
 
-from optimizer.diagnosis import diagnose
+from optimizer.api.diagnose import diagnose
 from optimizer.trajectory.digest import digest, step_text
 from optimizer.trajectory.formats import to_atif
 from optimizer.trajectory.load import load_trajectories

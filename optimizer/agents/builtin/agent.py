@@ -29,7 +29,7 @@ class BuiltinAgent:
             if first.taken:
                 raise
         # Booked apart, so that a resumed run does not read these replies as native ones.
-        return await _Run(replace(job, booking=job.booking.under("fenced")), fenced=True).to_end()
+        return await _Run(replace(job, tag=job.tag.under("fenced")), fenced=True).to_end()
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class _Run:
         self.job, self.fenced = job, fenced
         self.toolbox = Toolbox(job)
         self.guards = Guards(
-            job.harness, job.bench, job.sandbox, job.instruction, job.max_steps, job.model.context_window
+            job.harness, job.workdir, job.sandbox, job.instruction, job.max_steps, job.model.context_window
         )
         self.steps: list[Step] = []
         self.taken = 0
@@ -75,7 +75,7 @@ class _Run:
         tools += ["delegate"] if job.harness.of_kind("helper") and not helper else []
         tools += ["search", "fetch"] if job.web else []
         system = system_prompt(job.harness, tools, fenced=self.fenced, helper=helper)
-        context = Context(job.model, job.bench, system, task_prompt(job, instruction, notes))
+        context = Context(job.model, job.workdir, system, task_prompt(job, instruction, notes))
         return _Speaker(helper, Fenced(tools) if self.fenced else Native(tools), context)
 
     async def work(self, speaker: _Speaker) -> Stop:
@@ -114,7 +114,7 @@ class _Run:
         step, nudge = (await self.act(step, calls), "") if calls else await self.try_to_finish(step)
         answers = Answers(actions=step.guards)
         if answers.say("rewind") and not answers.say("finish"):
-            await self.job.bench.once(f"{step.number}/rewind", Answers, lambda: self.undo(step))
+            await self.job.workdir.once(f"{step.number}/rewind", Answers, lambda: self.undo(step))
             self.steps.append(step.model_copy(update={"rewound": True}))
             return None
         self.steps.append(step)
@@ -129,16 +129,16 @@ class _Run:
 
     async def query(self, speaker: _Speaker, number: int) -> tuple[Reply, bool]:
         job, context, dialect = self.job, speaker.context, speaker.dialect
-        booking, seed = job.booking.under(number), (job.seed + number) % 2**31
+        tag, seed = job.tag.under(number), (job.seed + number) % 2**31
         compacted = context.full and context.compact()
         while True:
             try:
                 reply = await job.gateway.complete(
-                    job.model, context.messages, booking, seed=seed, **dialect.options
+                    job.model, context.messages, tag, seed=seed, **dialect.options
                 )
                 if isinstance(dialect, Fenced) and dialect.stopped_early(reply):
                     reply = await job.gateway.complete(
-                        job.model, context.messages, booking.under("whole"), seed=seed
+                        job.model, context.messages, tag.under("whole"), seed=seed
                     )
                 return reply, compacted
             except ContextOverflowError:
@@ -186,7 +186,7 @@ class _Run:
             return call.model_copy(update={"wrote": ()})
         if call.tool == "delegate":
             return await self.delegate(call)
-        return await self.job.bench.once(key, ToolCall, lambda: self.toolbox.run(call, key))
+        return await self.job.workdir.once(key, ToolCall, lambda: self.toolbox.run(call, key))
 
     async def delegate(self, call: ToolCall) -> ToolCall:
         helpers, name = self.job.harness.of_kind("helper"), call.arguments["helper"]
@@ -201,6 +201,6 @@ class _Run:
     async def undo(self, step: Step) -> Answers:
         """The model will not remember a rewound step, so the files that only it touched go back too."""
         for name in sorted(written([step]) - written(self.steps)):
-            self.job.bench.restore(name)
+            self.job.workdir.restore(name)
         self.toolbox = Toolbox(self.job)
         return Answers()

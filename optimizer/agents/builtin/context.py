@@ -3,9 +3,9 @@
 import json
 from dataclasses import dataclass
 
-from optimizer.agents.bench import Bench
+from optimizer.agents.workdir import Workdir
 from optimizer.models.model import Message, Model, estimate_tokens
-from optimizer.trajectory.text import clip, one_line
+from optimizer.support.text import clip, one_line
 from optimizer.trajectory.types import Step
 
 
@@ -17,8 +17,8 @@ class _Turn:
 
 
 class Context:
-    def __init__(self, model: Model, bench: Bench, system: str, task: str) -> None:
-        self._bench, self._system, self._task = bench, system, task
+    def __init__(self, model: Model, workdir: Workdir, system: str, task: str) -> None:
+        self._workdir, self._system, self._task = workdir, system, task
         self._room = int((model.context_window - model.max_output_tokens) * 0.9)
         self._turns: list[_Turn] = []
         self._recap: list[str] = []
@@ -58,7 +58,7 @@ class Context:
     def _summary(self, step: Step) -> str:
         parts = [f"Step {step.number}: {one_line(step.text, 300)}"]
         for index, call in enumerate(step.calls):
-            kept = self._bench.keep_output(f"shown-{step.number}-{index}", call.output)
+            kept = self._workdir.keep_output(f"shown-{step.number}-{index}", call.output)
             wrote = f", wrote {', '.join(call.wrote[:5])}" if call.wrote else ""
             arguments = one_line(" ".join(map(str, call.arguments.values())), 120)
             parts.append(

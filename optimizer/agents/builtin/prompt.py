@@ -3,7 +3,7 @@
 from harness_components import skills
 from harness_components.harness import ALWAYS_ON, Harness
 from optimizer.agents.protocol import Job
-from optimizer.templates import render
+from optimizer.support.templates import render
 
 _FILES_LISTED = 60
 
@@ -24,7 +24,7 @@ def system_prompt(harness: Harness, tools: list[str], *, fenced: bool, helper: s
 
 
 def task_prompt(job: Job, instruction: str, notes: str = "") -> str:
-    names = list(job.bench.input_names)
+    names = list(job.workdir.input_names)
     if len(names) > _FILES_LISTED:
         names = sorted({"".join(name.partition("/")[:2]) for name in names})
     return render(

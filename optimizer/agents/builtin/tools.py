@@ -11,7 +11,7 @@ from office_tasks.documents import DocumentError, read_text
 from optimizer.agents.protocol import Job, WebError
 from optimizer.models.model import well_formed
 from optimizer.sandbox import workspace
-from optimizer.trajectory.text import clip
+from optimizer.support.text import clip
 from optimizer.trajectory.types import ToolCall
 
 COMMAND_SECONDS = 120
@@ -66,7 +66,7 @@ class Toolbox:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._limit = min(_LONGEST_OUTPUT, job.model.context_window // 4)
-        self._files = workspace.snapshot(job.bench.files)
+        self._files = workspace.snapshot(job.workdir.files)
 
     async def run(self, call: ToolCall, key: str) -> ToolCall:
         handler: Callable[..., Awaitable[str]] = getattr(self, f"_{call.tool}")
@@ -78,12 +78,12 @@ class Toolbox:
             output, failed = await handler(**arguments), False
         except (ToolError, WebError, DocumentError, OSError, ValueError, TypeError, RuntimeError) as error:
             output, failed = str(error), True
-        output = output.replace(f"{self._job.bench.files}/", "")
+        output = output.replace(f"{self._job.workdir.files}/", "")
         if len(output) > self._limit and call.tool not in ("read", "skill"):
             output = (
-                f"{clip(output, self._limit)}\n[all of it is in {self._job.bench.keep_output(key, output)}]"
+                f"{clip(output, self._limit)}\n[all of it is in {self._job.workdir.keep_output(key, output)}]"
             )
-        before, self._files = self._files, workspace.snapshot(self._job.bench.files)
+        before, self._files = self._files, workspace.snapshot(self._job.workdir.files)
         wrote = tuple(
             sorted(name for name in {*before, *self._files} if before.get(name) != self._files.get(name))
         )
@@ -108,7 +108,7 @@ class Toolbox:
         return output or "[no output]"
 
     async def _read(self, path: str, offset: int | None = 0) -> str:
-        file = self._file(path, self._job.bench.mount, self._job.bench.scratch, *self._job.mounts)
+        file = self._file(path, self._job.workdir.mount, self._job.workdir.scratch, *self._job.mounts)
         start = int(offset or 0)
         text = await asyncio.to_thread(read_text, file, limit=start + 2 * self._limit)
         end = start + self._limit
@@ -149,7 +149,7 @@ class Toolbox:
 
     def _file(self, path: str, *also_within: Path) -> Path:
         """These tools run outside the sandbox, so they keep to its bounds themselves."""
-        root = self._job.bench.files
+        root = self._job.workdir.files
         file = (root / path).resolve()
         if not any(file.is_relative_to(folder.resolve()) for folder in (root, *also_within)):
             raise ToolError(f"{path} is outside the working folder.")

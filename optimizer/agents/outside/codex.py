@@ -5,7 +5,7 @@ from harness_components.export.targets import CODEX
 from optimizer.agents.outside.packaged import LIMITATIONS, PackagedAgent
 from optimizer.agents.outside.visit import Visit
 from optimizer.sandbox import Completed
-from optimizer.templates import render
+from optimizer.support.templates import render
 
 _OPTIONS = (
     *("exec", "--json", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"),

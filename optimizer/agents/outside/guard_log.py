@@ -24,13 +24,13 @@ class Firing(BaseModel, frozen=True):
 class GuardLog:
     def __init__(self, job: Job) -> None:
         self._job = job
-        self._facts = job.bench.harness / "rollout.json"
-        self._log = job.bench.scratch / "guards.jsonl"
+        self._facts = job.workdir.harness / "rollout.json"
+        self._log = job.workdir.scratch / "guards.jsonl"
         self._read = 0
-        self.command = f"cd {shlex.quote(str(job.bench.harness.absolute()))} && {RUN_HOOK}"
+        self.command = f"cd {shlex.quote(str(job.workdir.harness.absolute()))} && {RUN_HOOK}"
         self.env = {"HARNESS_ROLLOUT": str(self._facts.absolute())}
         for path, text in hook_files().items() if job.harness.of_kind("guard") else ():
-            write_file(job.bench.harness / path, text)
+            write_file(job.workdir.harness / path, text)
         self.tell(step=0)
 
     def tell(self, **facts: Any) -> None:
@@ -42,7 +42,7 @@ class GuardLog:
             "steps_left": job.max_steps - facts["step"],
             **facts,
         }
-        places = {"root": str(job.bench.files.absolute()), "log": str(self._log.absolute())}
+        places = {"root": str(job.workdir.files.absolute()), "log": str(self._log.absolute())}
         draft.write_text(json.dumps({**places, "event": event}), encoding="utf-8")
         draft.replace(self._facts)
 

@@ -37,7 +37,7 @@ class OpenCode(PackagedAgent):
         pretend_installed(visit.home / OPENCODE.home_settings)
         env = {**OFFLINE, "OPENCODE_CONFIG_CONTENT": json.dumps(_settings(visit))}
         argv = [str(self.program.path), "run", "--format", "json", "--title", "task"]
-        with _left_as_found(visit.job.bench.files / OPENCODE.settings):
+        with _left_as_found(visit.job.workdir.files / OPENCODE.settings):
             done = await visit.execute(argv, env, visit.job.instruction)
             while (
                 visit.seen.has_answer and not done.timed_out and (reason := await _refusal_to_finish(visit))

@@ -47,7 +47,7 @@ class PackagedAgent(ABC):
 
     def _furnish(self, visit: Visit) -> None:
         """The harness goes into the agent's home, so that the workspace holds nothing but the work."""
-        workspace, known = visit.job.bench.files, ""
+        workspace, known = visit.job.workdir.files, ""
         with suppress(HarnessError):
             known = own_text(workspace / self.target.page_read_in(workspace), workspace)
         harness = self._less_own_skills(visit.harness, workspace)

@@ -10,7 +10,7 @@ from harness_components.export.hook.tools import in_our_terms
 from optimizer.agents.guards import Answers
 from optimizer.agents.outside.guard_log import GuardLog
 from optimizer.agents.protocol import Job
-from optimizer.models.failures import PassingError
+from optimizer.models.failures import TransientError
 from optimizer.models.meter.history import plain, steady, text_of
 from optimizer.models.meter.wire import Request, parsed
 from optimizer.models.model import Reply
@@ -25,7 +25,7 @@ _OTHER_REQUESTS = 20
 """Titles, summaries and requests that were too long, on top of one for each step."""
 
 
-class AgentFailedError(PassingError):
+class AgentFailedError(TransientError):
     """The agent did not start, or ran without its guards. Its rollout says nothing about the harness."""
 
 
@@ -80,7 +80,7 @@ class Record:
         builder.think(reply.message.get("reasoning_content") or "")
         builder.say(reply.text)
         for call in reply.calls:
-            root = str(self._job.bench.files.absolute())
+            root = str(self._job.workdir.files.absolute())
             builder.call(call.id, *in_our_terms(call.name, parsed(call.arguments), root))
             self._waiting[call.id] = step["calls"][-1]
         self._guards.tell(step=step["number"], message=step["text"])
@@ -142,7 +142,7 @@ class Record:
             self._builder.user_or_result(text_of(request.messages[-1]))
             done += last["calls"]
         if done or not last:  # What is there before the first step is the agent's own setting up.
-            now = await asyncio.to_thread(workspace.snapshot, self._job.bench.files)
+            now = await asyncio.to_thread(workspace.snapshot, self._job.workdir.files)
             before, self._files = self._files, now
             written = sorted(name for name in {*before, *now} if before.get(name) != now.get(name))
             _share_out(written if done else [], done)

@@ -19,15 +19,15 @@ from optimizer.agents.protocol import Job
 from optimizer.errors import BudgetSpentError
 from optimizer.models.meter.server import Meter
 from optimizer.sandbox import Completed
-from optimizer.trajectory.text import clip
+from optimizer.support.text import clip
 from optimizer.trajectory.types import Stop, Trajectory
 
 
 class Visit:
     def __init__(self, job: Job, agent: str, program: Program) -> None:
         self.job, self._agent, self._program = job, agent, program
-        self.home = job.bench.scratch.absolute()
-        self._log = job.bench.folder / "agent.log"
+        self.home = job.workdir.scratch.absolute()
+        self._log = job.workdir.folder / "agent.log"
         if self._log.exists():
             self._start_over()
         self._log.touch()
@@ -49,10 +49,10 @@ class Visit:
         """Let `work` start the agent, and end it at the first limit."""
         job = self.job
         self.seen = Record(job, self._agent, self.guards, tools_only=tools_only, preamble=preamble)
-        self.meter = Meter(job.gateway, job.model, job.booking, job.seed, self.seen)
+        self.meter = Meter(job.gateway, job.model, job.tag, job.seed, self.seen)
         async with self.meter.serving(web_tools.routes(job.web) if job.web else {}):
             if job.web:
-                write_file(job.bench.mount / "web.py", web_tools.script(self.meter))
+                write_file(job.workdir.mount / "web.py", web_tools.script(self.meter))
             working = asyncio.ensure_future(work(self))
             endings: list[asyncio.Future[Any]] = [working, self.meter.halted]
             try:
@@ -67,7 +67,7 @@ class Visit:
         temporary.mkdir(exist_ok=True)
         access = replace(
             access,
-            readable=[*access.readable, self.job.bench.harness, *self._program.readable],
+            readable=[*access.readable, self.job.workdir.harness, *self._program.readable],
             programs=self._program.tools,
             port=self.meter.port,
             env={"TMPDIR": str(temporary), "SHELL": "/bin/bash", **self.guards.env, **env},
@@ -105,6 +105,6 @@ class Visit:
             raise AgentFailedError(
                 f"{self._agent} was interrupted with the network open, and would repeat its side effects."
             )
-        self.job.bench.clean_up()
-        shutil.rmtree(self.job.bench.folder)
-        self.job.bench.set_up(self.job.harness)
+        self.job.workdir.clean_up()
+        shutil.rmtree(self.job.workdir.folder)
+        self.job.workdir.set_up(self.job.harness)

@@ -7,7 +7,7 @@ from aiohttp import web
 from harness_components.edit import Edit
 from optimizer.agents.protocol import Web, WebError
 from optimizer.models.meter.server import Handler, Meter
-from optimizer.templates import render
+from optimizer.support.templates import render
 
 _GUIDANCE = (
     "To search for pages, run `python .harness/web.py search QUERY`. "

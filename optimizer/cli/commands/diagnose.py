@@ -9,7 +9,7 @@ from optimizer.cli.common import json_option
 from optimizer.report.wording import harmless
 
 if TYPE_CHECKING:
-    from optimizer.diagnosis import RunDiagnosis
+    from optimizer.api.diagnose import RunDiagnosis
 
 
 @click.command()
@@ -37,7 +37,7 @@ def command(trajectory: str, other: str | None, atif: bool, as_json: bool) -> No
             raise click.UsageError("--atif takes one run.")
         click.echo(json.dumps(to_atif(load_trajectory(trajectory)), indent=2))
         return
-    from optimizer.diagnosis import diagnose
+    from optimizer.api.diagnose import diagnose
     from optimizer.trajectory.digest import describe
 
     diagnosis = diagnose(trajectory, other)
@@ -51,7 +51,7 @@ def command(trajectory: str, other: str | None, atif: bool, as_json: bool) -> No
 
 
 def _summary(run: "RunDiagnosis") -> str:
-    from optimizer.trajectory.text import one_line
+    from optimizer.support.text import one_line
 
     lines = [
         run.source,

@@ -9,7 +9,7 @@ from optimizer.cli.common import json_option, print_json
 from optimizer.report.wording import counted
 
 if TYPE_CHECKING:
-    from optimizer.exporting import Export
+    from optimizer.api.export import Export
 
 _OUR_FOLDERS = (".harness/hook/", ".harness/scripts/documents/")
 
@@ -32,7 +32,7 @@ def command(harness: str, to: str, into: str, dry_run: bool, overwrite: bool, as
       harnessopt export out --to claude --into . --dry-run
       harnessopt export out/harness --to codex --into ~/project
     """
-    from optimizer.exporting import export
+    from optimizer.api.export import export
 
     result = export(harness, to=to, into=into, dry_run=dry_run, overwrite=overwrite)
     if as_json:

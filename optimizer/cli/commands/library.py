@@ -37,7 +37,7 @@ def list_(limit: int, as_json: bool) -> None:
 
     Example: harnessopt library list --limit 10
     """
-    from optimizer.library import list_cases
+    from optimizer.api.library import list_cases
 
     _print_cases(list_cases(limit), as_json, "The library is empty. `harnessopt optimize` adds to it.")
 
@@ -51,7 +51,7 @@ def search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
 
     Example: harnessopt library search reconcile invoices
     """
-    from optimizer.library import search_cases
+    from optimizer.api.library import search_cases
 
     _print_cases(search_cases(" ".join(words), limit), as_json, "No case matches.")
 
@@ -64,7 +64,7 @@ def show(case_id: str, as_json: bool) -> None:
 
     Example: harnessopt library show 20270101-093000-4f2a1c
     """
-    from optimizer.library import show_case
+    from optimizer.api.library import show_case
 
     case, records = show_case(case_id)
     if as_json:
@@ -90,7 +90,7 @@ def forget(case_id: str, as_json: bool) -> None:
 
     Example: harnessopt library forget 20270101-093000-4f2a1c
     """
-    from optimizer.library import forget_case
+    from optimizer.api.library import forget_case
 
     forget_case(case_id)
     _print({"forgotten": case_id}, as_json, f"Forgot {case_id}.")
@@ -105,7 +105,7 @@ def export(file: Path, case_ids: tuple[str, ...], as_json: bool) -> None:
 
     Example: harnessopt library export cases.json
     """
-    from optimizer.library import export_cases
+    from optimizer.api.library import export_cases
 
     count = export_cases(file, case_ids)
     _print({"exported": count, "file": file}, as_json, f"Cases written to {file}: {count}")
@@ -119,7 +119,7 @@ def import_(file: Path, as_json: bool) -> None:
 
     Example: harnessopt library import cases.json
     """
-    from optimizer.library import import_cases
+    from optimizer.api.library import import_cases
 
     count = import_cases(file)
     _print({"imported": count}, as_json, f"New cases imported: {count}")

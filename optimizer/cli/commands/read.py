@@ -25,7 +25,7 @@ def command(file: str, revisions: Literal["accepted", "rejected", "marked"], as_
       harnessopt read budget.xlsx
       harnessopt read contract.docx --revisions accepted
     """
-    from optimizer.reading import read
+    from optimizer.api.read import read
 
     text = read(file, revisions=revisions)
     if as_json:

@@ -33,7 +33,7 @@ def command(
       harnessopt score my-task out --judge openai/gpt-5 --json
       harnessopt score 'OfficeBench#1-10/0' workspace
     """
-    from optimizer.scoring import score
+    from optimizer.api.score import score
 
     result = score(task, folder, judge=judge, api_base=api_base, sandbox=sandbox)
     if as_json:

@@ -25,7 +25,7 @@ def list_command(as_json: bool) -> None:
     Example:
       harnessopt tasks list --json
     """
-    from optimizer.tasks import list_tasks
+    from optimizer.api.tasks import list_tasks
 
     families = list_tasks()
     if as_json:
@@ -48,7 +48,7 @@ def write_command(name: str, folder: Path, as_json: bool) -> None:
       harnessopt tasks write starter/column-total@7 my-task
       harnessopt tasks write starter my-tasks
     """
-    from optimizer.tasks import write_task
+    from optimizer.api.tasks import write_task
 
     written = write_task(name, folder)
     if as_json:

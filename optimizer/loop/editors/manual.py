@@ -6,18 +6,18 @@ from pathlib import Path
 
 from office_tasks import documents
 from optimizer.loop.editors.protocol import WaitingForEditor
-from optimizer.models.ledger import Booking
-from optimizer.runs.run import Run
-from optimizer.templates import render
+from optimizer.models.ledger import CallTag
+from optimizer.rollouts.run import Run
+from optimizer.support.templates import render
 
 
 class ManualWorker:
     def __init__(self, run: Run) -> None:
         self._run = run
 
-    async def work(self, booking: Booking, workshop: Path, prompt: str) -> Path:
+    async def work(self, tag: CallTag, workshop: Path, prompt: str) -> Path:
         """The first call writes the prompt and stops the run. After `resume`, the same call goes on."""
-        page = workshop / ("PROMPT.md" if booking.key.endswith("/first") else "REPAIR.md")
+        page = workshop / ("PROMPT.md" if tag.key.endswith("/first") else "REPAIR.md")
         if page.exists() and any((workshop / "edits").glob("[!.]*")):
             return workshop
         # An agent's sandbox has the readers; a person's shell needs a copy.

@@ -8,13 +8,13 @@ from harness_components.edit import Edit, Scope
 from harness_components.harness import Harness
 from optimizer.loop.records import Finding, Proposal, Recall
 from optimizer.loop.vetting import Vetter
-from optimizer.models.ledger import Booking
+from optimizer.models.ledger import CallTag
 from optimizer.trajectory.types import Rollout
 
 
 @dataclass(frozen=True)
 class Brief:
-    booking: Booking
+    tag: CallTag
     round: int
     harness: Harness
     reference: Rollout | None

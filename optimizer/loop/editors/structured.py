@@ -16,8 +16,8 @@ from optimizer.loop.records import Finding, Proposal
 from optimizer.loop.vetting import Objection
 from optimizer.models.model import is_small
 from optimizer.models.structured import Answer, BadAnswerError, ask
-from optimizer.runs.run import Run
-from optimizer.templates import render
+from optimizer.rollouts.run import Run
+from optimizer.support.templates import render
 from optimizer.trajectory.digest import digest
 
 _MOST_ADOPTED = 6
@@ -41,7 +41,7 @@ class Component(BaseModel):
 
 class StructuredEditor:
     def __init__(self, run: Run) -> None:
-        self._run, self._model = run, run.equipment.editor
+        self._run, self._model = run, run.resources.editor
         self._small = self.trusts_signals = is_small(self._model)
 
     async def propose(self, brief: Brief) -> Proposal:
@@ -95,7 +95,7 @@ class StructuredEditor:
             guards = [edit for edit in edits if edit.origin == "stock" and _is_guard(edit)]
             fitting = [edit for edit in edits if faults.intersection(edit.signals)]
             # A small agent follows no advice, whereas a guard acts whatever it does.
-            edits = [*(guards if guards and is_small(self._run.equipment.model) else fitting), *learned]
+            edits = [*(guards if guards and is_small(self._run.resources.model) else fitting), *learned]
         edits.sort(key=lambda edit: (-len(faults.intersection(edit.signals)), -len(edit.signals)))
         return {edit.name: edit for edit in edits}
 
@@ -130,14 +130,14 @@ class StructuredEditor:
             recorded=digest(run.manifest.recorded, (), max_chars=room) if run.manifest.recorded else "",
             **values,
         )
-        booking = brief.booking.under(name)
+        tag = brief.tag.under(name)
         return await ask(
             run.gateway,
             self._model,
             prompt,
             answer_type,
-            booking,
-            seed=run.seed_for(booking.key),
+            tag,
+            seed=run.seed_for(tag.key),
             objection=objection,
             temperature=0 if name == "plan" else None,
         )

@@ -9,23 +9,23 @@ from typing import Protocol
 from harness_components import guard_host
 from harness_components.edit import Edit
 from harness_components.harness import HarnessError
-from optimizer.agents.bench import copy_files
+from optimizer.agents.workdir import copy_files
 from optimizer.loop import evidence
 from optimizer.loop.editors.edit_folders import read_edit, read_notes, write_edit
 from optimizer.loop.editors.protocol import Brief
 from optimizer.loop.records import Finding, Proposal
 from optimizer.loop.vetting import Objection
-from optimizer.models.ledger import Booking
-from optimizer.runs.run import Run
+from optimizer.models.ledger import CallTag
+from optimizer.rollouts.run import Run
 from optimizer.sandbox.workspace import copy_inputs
-from optimizer.templates import render
+from optimizer.support.templates import render
 from optimizer.trajectory.digest import digest, step_text
 from optimizer.trajectory.signals import read_signals
 from optimizer.trajectory.types import Trajectory
 
 
 class Worker(Protocol):
-    async def work(self, booking: Booking, workshop: Path, prompt: str) -> Path:
+    async def work(self, tag: CallTag, workshop: Path, prompt: str) -> Path:
         """Follow the prompt on the files of `workshop`, and give the folder that holds the outcome."""
 
 
@@ -46,17 +46,17 @@ class WorkshopEditor:
         return (revised + botched) or list(proven.values())
 
     async def _edit(self, brief: Brief, job: str, helped: Sequence[Finding]) -> Proposal:
-        workshop = self._run.folder.path / "editor" / brief.booking.key / "workshop"
+        workshop = self._run.folder.path / "editor" / brief.tag.key / "workshop"
         if not workshop.exists():
             await asyncio.to_thread(self._lay_out, brief, helped, workshop)
         values = {**await asyncio.to_thread(self._evidence, brief), "helped": helped}
         outcome = await self._worker.work(
-            brief.booking.under("first"), workshop, render(f"loop/prompts/{job}", **values)
+            brief.tag.under("first"), workshop, render(f"loop/prompts/{job}", **values)
         )
         proposal = await self._collect(brief, outcome / "edits", job)
         if (proposal.refused or proposal.failure) and not self._run.gateway.budget.refused:
             prompt = render("loop/prompts/repair", **values, proposal=proposal)
-            outcome = await self._worker.work(brief.booking.under("repair"), outcome, prompt)
+            outcome = await self._worker.work(brief.tag.under("repair"), outcome, prompt)
             second = await self._collect(brief, outcome / "edits", job)
             names = {edit.name for edit in (*second.edits, *(finding.edit for finding in second.refused))}
             withdrawn = tuple(finding for finding in proposal.refused if finding.edit.name not in names)
@@ -114,12 +114,12 @@ class WorkshopEditor:
 
     def _evidence(self, brief: Brief) -> dict[str, object]:
         run, reference, recorded = self._run, brief.reference, self._run.manifest.recorded
-        room = evidence.room(run.equipment.editor)
+        room = evidence.room(run.resources.editor)
         return {
             "brief": brief,
             "task": run.task.instruction,
-            "agent": run.equipment.agent,
-            "model": run.equipment.model,
+            "agent": run.resources.agent,
+            "model": run.resources.model,
             "max_steps": run.max_steps,
             "has_web": run.web is not None,
             "kinds": run.recipe.kinds,

@@ -12,8 +12,8 @@ from contextlib import asynccontextmanager
 from pydantic import SecretStr
 
 from optimizer.errors import ModelError, UsageError
-from optimizer.extras import install_advice
 from optimizer.models.model import Model, ModelSettings
+from optimizer.support.extras import install_advice
 
 CONTEXT_WINDOW = 8192
 LONGEST_REPLY = 512

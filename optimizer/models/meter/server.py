@@ -16,7 +16,7 @@ from aiohttp import web
 from optimizer.errors import ContextOverflowError
 from optimizer.models import provider
 from optimizer.models.gateway import Gateway
-from optimizer.models.ledger import Booking
+from optimizer.models.ledger import CallTag
 from optimizer.models.meter.anthropic import Anthropic
 from optimizer.models.meter.chat import Chat
 from optimizer.models.meter.history import Originals, plain, steady
@@ -40,16 +40,14 @@ class Observer(Protocol):
 
 
 class Meter:
-    def __init__(
-        self, gateway: Gateway, model: Model, booking: Booking, seed: int, observer: Observer
-    ) -> None:
+    def __init__(self, gateway: Gateway, model: Model, tag: CallTag, seed: int, observer: Observer) -> None:
         self.token = secrets.token_urlsafe(24)
         self.port = 0
         self.halted: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
         """Why no more requests are served. The agent is then to be killed, since some retry for ever."""
         self.overflowed = False
         """Whether the latest request was too long for the model."""
-        self._gateway, self._model, self._booking, self._seed = gateway, model, booking, seed
+        self._gateway, self._model, self._booking, self._seed = gateway, model, tag, seed
         self._observer = observer
         self._originals = Originals()
         self._times_seen: Counter[str] = Counter()

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
+from optimizer.support.text import listed, one_line
 from optimizer.trajectory import calls
 from optimizer.trajectory.faults import Fault, error_line, faults
 from optimizer.trajectory.signals.run import ANSWER, Run
-from optimizer.trajectory.text import listed, one_line
 from optimizer.trajectory.types import Signal, Step, ToolCall
 
 LONG_SEARCH = 12

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from optimizer.support.text import listed
 from optimizer.trajectory import calls
 from optimizer.trajectory.names import is_document, is_named_in
 from optimizer.trajectory.signals.run import ANSWER, Act, Run
-from optimizer.trajectory.text import listed
 from optimizer.trajectory.types import Signal
 
 MAX_FIGURES = 2000

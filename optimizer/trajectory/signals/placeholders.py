@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from optimizer.support.text import listed
 from optimizer.trajectory.names import is_document
 from optimizer.trajectory.signals.run import ANSWER, Run
-from optimizer.trajectory.text import listed
 from optimizer.trajectory.types import Signal
 
 CHARS_PER_BLANK = 2000

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 from itertools import chain
 
+from optimizer.support.text import listed
 from optimizer.trajectory import calls
 from optimizer.trajectory.names import base_name, is_document, is_named_in, mentions
 from optimizer.trajectory.signals.run import MAX_FILES, Act, Run
-from optimizer.trajectory.text import listed
 from optimizer.trajectory.types import Signal
 
 _SWEEP = re.compile(r"listdir|scandir|iterdir|os\.walk|\bgrep\s+-\w*[rR]|\brg\s|-exec\b|\bxargs\b")

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import pairwise
 
+from optimizer.support.text import listed, one_line
 from optimizer.trajectory import calls
 from optimizer.trajectory.faults import NO_OUTPUT, error_line, is_error
 from optimizer.trajectory.signals.run import Run
-from optimizer.trajectory.text import listed, one_line
 from optimizer.trajectory.types import Signal, Step
 
 STUCK_AFTER = 3

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from optimizer.agents.protocol import Job
-from optimizer.runs.folder import read_json
-from optimizer.runs.run import Run
+from optimizer.rollouts.run import Run
 from optimizer.sandbox import workspace
 from optimizer.sandbox.inputs import MAX_GB
+from optimizer.support.json_files import read_json
 from optimizer.trajectory.types import Rollout
 
 
@@ -20,13 +20,13 @@ def share(run: Run, job: Job) -> None:
     if (
         not shared
         or shared.exists()
-        or run.folder.rollout(job.booking.key).trajectory.stop in ("budget", "error")
-        or sum(stamp.size for stamp in workspace.snapshot(job.bench.files).values()) > MAX_GB * 2**30
+        or run.folder.rollout(job.tag.key).trajectory.stop in ("budget", "error")
+        or sum(stamp.size for stamp in workspace.snapshot(job.workdir.files).values()) > MAX_GB * 2**30
     ):
         return
     partial = shared.with_suffix(".part")
-    _copy(job.bench.folder, partial / "rollout")
-    (partial / "calls.json").write_text(json.dumps(run.ledger.rows(job.booking.key)), encoding="utf-8")
+    _copy(job.workdir.folder, partial / "rollout")
+    (partial / "calls.json").write_text(json.dumps(run.ledger.rows(job.tag.key)), encoding="utf-8")
     partial.replace(shared)
 
 
@@ -45,7 +45,7 @@ def take_shared(run: Run, job: Job) -> bool:
             _book(run, job, [call for call in calls if _step_of(call) <= last])
         return False
     _book(run, job, calls)
-    _copy(shared / "rollout", job.bench.folder)
+    _copy(shared / "rollout", job.workdir.folder)
     return True
 
 
@@ -54,16 +54,16 @@ def _step_of(call: dict[str, Any]) -> int:
 
 
 def _book(run: Run, job: Job, calls: list[dict[str, Any]]) -> None:
-    tokens_before, usd_before = run.ledger.bill(job.booking.key)
+    tokens_before, usd_before = run.ledger.bill(job.tag.key)
     run.ledger.adopt(calls)
-    tokens, usd = run.ledger.bill(job.booking.key)
+    tokens, usd = run.ledger.bill(job.tag.key)
     run.gateway.budget.charge(tokens.total - tokens_before.total, usd and usd - (usd_before or 0))
 
 
 def _place(run: Run, job: Job) -> Path | None:
     """Equal for two rollouts of one task that would be the same experiment."""
     who = (run.settings.agent, job.model.label, job.model.context_window, job.model.settings.temperature)
-    what = (job.instruction, job.harness.hash, job.booking, job.seed, job.max_steps, job.stop_when_stuck)
+    what = (job.instruction, job.harness.hash, job.tag, job.seed, job.max_steps, job.stop_when_stuck)
     identity = hashlib.sha256(ascii((who, what)).encode()).hexdigest()[:24]
     return run.shared_rollouts and run.shared_rollouts / identity
 

@@ -4,8 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
-from optimizer.privacy.words import Span
-
+Span = tuple[int, int]
 _SHORTEST = 8
 _KEY_LIKE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL)S?(_ID|_BEDROCK|_\d+)?$", re.IGNORECASE)
 _SHAPES = re.compile(

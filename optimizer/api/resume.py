@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from optimizer.api import finish
-from optimizer.blocking import blocking
+from optimizer.api.blocking import blocking
 from optimizer.models.connect import Models
+from optimizer.rollouts.folder import RunFolder
 from optimizer.runs.events import Progress
-from optimizer.runs.folder import RunFolder
+from optimizer.runs.lifecycle import finish
 from optimizer.runs.result import Result
 from optimizer.streams import PLAN_FILE
 from optimizer.streams.batch import Batch
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 async def aresume(folder: str | Path, *, progress: Progress | None = None) -> "Result | Batch | StudyResult":
     """Finish an interrupted run, stream or study, with the settings that it was started with."""
     if (study := StudyFolder(Path(folder))).plan_file.is_file():
-        from optimizer.studies.api import carry_out
+        from optimizer.api.study import carry_out
 
         return await carry_out(study, study.plan(), progress)
     async with Models() as models:

@@ -24,7 +24,7 @@ def copy_files(source: Path, names: Iterable[str], target: Path) -> None:
         shutil.copy(source / name, target / name)
 
 
-class Bench:
+class Workdir:
     def __init__(self, folder: Path, inputs: Path | None) -> None:
         self.folder = folder
         self.inputs = inputs

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from office_tasks.documents import DocumentError, Revisions, read_text
 from optimizer.errors import UsageError
-from optimizer.paths import user_path
+from optimizer.support.paths import user_path
 
 
 def read(path: str | Path, *, revisions: Revisions = "marked") -> str:

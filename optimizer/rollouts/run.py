@@ -15,19 +15,19 @@ from optimizer.models import provider
 from optimizer.models.budget import Budget
 from optimizer.models.connect import Models
 from optimizer.models.gateway import Gateway
-from optimizer.models.ledger import Booking, Ledger
+from optimizer.models.ledger import CallTag, Ledger
 from optimizer.models.model import SMALL_MODEL_STEPS, Model, Usage, is_small
 from optimizer.privacy import Contents, read_inputs
 from optimizer.recipes import Recipe
+from optimizer.rollouts.folder import Manifest, RunFolder
 from optimizer.runs.events import Event, Progress
-from optimizer.runs.folder import Manifest, RunFolder
 from optimizer.sandbox import Sandbox, open_sandbox
 from optimizer.settings import Settings
 from optimizer.web import open_web
 
 
 @dataclass(frozen=True)
-class Equipment:
+class Resources:
     """What the settings call for. Getting it first means that a wrong call leaves no run folder behind."""
 
     model: Model
@@ -37,7 +37,7 @@ class Equipment:
     sandbox: Sandbox
 
     @classmethod
-    async def gather(cls, settings: Settings, models: Models, *, editing: bool) -> "Equipment":
+    async def gather(cls, settings: Settings, models: Models, *, editing: bool) -> "Resources":
         agent = open_agent(settings.agent)
         names = {agent.name, open_agent(settings.editor_agent).name if editing else agent.name}
         sandbox = open_sandbox(settings.sandbox, with_port=names != {"builtin"})
@@ -57,7 +57,7 @@ class Equipment:
 class Run:
     folder: RunFolder
     manifest: Manifest
-    equipment: Equipment
+    resources: Resources
     ledger: Ledger
     progress: Progress | None = None
     shared_rollouts: Path | None = None
@@ -91,7 +91,7 @@ class Run:
 
     @property
     def max_steps(self) -> int:
-        usual = SMALL_MODEL_STEPS if is_small(self.equipment.model) else 100
+        usual = SMALL_MODEL_STEPS if is_small(self.resources.model) else 100
         return self.settings.max_steps or self.task.max_steps or usual
 
     def seed_for(self, name: str) -> int:
@@ -102,6 +102,6 @@ class Run:
             bill = self.gateway.budget.spent_tokens, self.gateway.budget.spent_usd
             self.progress(Event(self.manifest.name, subject, state, text, *bill, run=self.manifest.id))
 
-    def _on_reply(self, booking: Booking) -> None:
-        subject, _, rest = booking.key.partition("/")
-        self.tell(subject, "working", f"step {rest.partition('/')[0]}" if booking.role == "agent" else "")
+    def _on_reply(self, tag: CallTag) -> None:
+        subject, _, rest = tag.key.partition("/")
+        self.tell(subject, "working", f"step {rest.partition('/')[0]}" if tag.role == "agent" else "")

@@ -18,14 +18,14 @@ from harness_components.validate import problems
 from office_tasks.grading.libreoffice import find_program
 from optimizer.agents.choice import installed_agents, open_agent
 from optimizer.agents.protocol import WebError
-from optimizer.blocking import blocking
+from optimizer.api.blocking import blocking
 from optimizer.errors import HarnessoptError, UsageError
 from optimizer.models import provider
 from optimizer.models.connect import Models, is_embedded
 from optimizer.models.embedded import launch
-from optimizer.models.failures import PassingError, ToolsUnsupportedError
+from optimizer.models.failures import ToolsUnsupportedError, TransientError
 from optimizer.models.gateway import Gateway
-from optimizer.models.ledger import Booking, Ledger, Tokens
+from optimizer.models.ledger import CallTag, Ledger, Tokens
 from optimizer.models.model import Model, ModelSettings, Usage
 from optimizer.report.wording import counted
 from optimizer.sandbox import Access, open_sandbox
@@ -88,8 +88,8 @@ async def adoctor(**options: Any) -> Checkup:
             for role in ("agent", "editor", "judge"):
                 if (model := settings.for_model(role)) not in seen:
                     seen.add(model)
-                    booking = Booking(role, role, "doctor")
-                    await check(f"{role} model", _model(*model, settings, Gateway(ledger), booking))
+                    tag = CallTag(role, role, "doctor")
+                    await check(f"{role} model", _model(*model, settings, Gateway(ledger), tag))
             await check("sandbox", _sandbox(settings))
             for name in dict.fromkeys((settings.agent, settings.editor_agent)):
                 await check("agent", _agent(name))
@@ -119,7 +119,7 @@ def _settings(options: dict[str, Any]) -> _Found:
 
 
 async def _model(
-    label: str, given: ModelSettings, settings: Settings, gateway: Gateway, booking: Booking
+    label: str, given: ModelSettings, settings: Settings, gateway: Gateway, tag: CallTag
 ) -> _Found:
     if is_embedded(given.name or label) and not given.api_base:
         return _embedded(label, given)
@@ -127,8 +127,8 @@ async def _model(
         model = await models.connect(label, given)
     try:
         async with asyncio.timeout(_CALL_SECONDS):
-            calls = await _tool_calls(model, gateway, booking)
-    except (PassingError, TimeoutError) as error:
+            calls = await _tool_calls(model, gateway, tag)
+    except (TransientError, TimeoutError) as error:
         cause = str(error) or f"{label} did not answer within {_CALL_SECONDS} s."
         return _Found("failed", cause, "Check that the server is up, and that --api-base names it.")
     assumed = not (given.context_window or provider.known_facts(model.name).get("max_input_tokens"))
@@ -146,12 +146,12 @@ async def _model(
     )
 
 
-async def _tool_calls(model: Model, gateway: Gateway, booking: Booking) -> str:
+async def _tool_calls(model: Model, gateway: Gateway, tag: CallTag) -> str:
     """Makes the call, and says what it showed."""
 
     async def ask(text: str, tools: list[dict[str, Any]] | None = None) -> bool:
         messages = [{"role": "user", "content": text}]
-        return bool((await gateway.complete(model, messages, booking, max_tokens=256, tools=tools)).calls)
+        return bool((await gateway.complete(model, messages, tag, max_tokens=256, tools=tools)).calls)
 
     if model.tools:
         with suppress(ToolsUnsupportedError):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from case_library import Case, ExchangeError, Library, LibraryError, TrackRecord
 from optimizer.errors import HarnessoptError, UsageError
-from optimizer.paths import user_path
+from optimizer.support.paths import user_path
 
 
 def list_cases(limit: int | None = None) -> list[Case]:
@@ -37,7 +37,7 @@ def forget_case(case_id: str) -> None:
 
 def export_cases(path: str | Path, case_ids: Iterable[str] = ()) -> int:
     """Write the named cases, or all, to a JSON file, and return how many."""
-    from optimizer.privacy.secrets import holds_secret
+    from optimizer.support.secrets import holds_secret
 
     with _library() as library:
         cases = [_find(library, case_id) for case_id in dict.fromkeys(case_ids)] or library.list()[::-1]

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from case_library import Library
-from optimizer.blocking import blocking
+from optimizer.api.blocking import blocking
 from optimizer.errors import UsageError
+from optimizer.rollouts.folder import default_out, locked, require_unused
 from optimizer.runs.events import Progress
-from optimizer.runs.folder import default_out, locked, require_unused, write_json
 from optimizer.studies.conclusion import conclude
 from optimizer.studies.design import load_design
 from optimizer.studies.execution import Execution, Place, here
@@ -18,6 +18,7 @@ from optimizer.studies.forecast import Forecast, forecast
 from optimizer.studies.outcome import StudyResult
 from optimizer.studies.plan import Plan, make_plan
 from optimizer.studies.watching import Teller
+from optimizer.support.json_files import write_json
 
 
 async def astudy(

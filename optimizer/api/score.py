@@ -1,64 +1,29 @@
 """Grading finished work: supplies the sandbox and the judge that checks ask for."""
 
 import asyncio
-import hashlib
-import sys
 import tempfile
-from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from office_tasks import LoadedTask, Score, grade, load_task
+from office_tasks import Score, grade, load_task
 from office_tasks.grading.checks import Rubric
-from office_tasks.grading.services import Answer
-from optimizer.blocking import blocking
-from optimizer.errors import UsageError
+from optimizer.api.blocking import blocking
+from optimizer.errors import UsageError, task_errors
+from optimizer.evaluate.graders import GatewayJudge, SandboxRunner, as_given
 from optimizer.models.connect import Models
 from optimizer.models.gateway import Gateway
-from optimizer.models.ledger import Booking, Ledger, Tokens
-from optimizer.models.model import Model
-from optimizer.models.structured import ask
-from optimizer.runs.folder import MARKER, RunFolder, read_json
-from optimizer.sandbox import Access, Completed, Sandbox, open_sandbox
+from optimizer.models.ledger import Ledger, Tokens
+from optimizer.rollouts.folder import MARKER, RunFolder
 from optimizer.settings import load_settings
-from optimizer.tasks import task_errors
-
-GRADER = "grader"
+from optimizer.support.json_files import read_json
 
 
 class BilledScore(Score, frozen=True):
     tokens: Tokens = Tokens()
     """What the judge used."""
     usd: float | None = 0
-
-
-@dataclass(frozen=True)
-class SandboxRunner:
-    sandbox: Sandbox | str = "auto"
-    """A name is opened only when a check runs a command."""
-
-    async def __call__(self, argv: Sequence[str], folder: Path, timeout: float) -> Completed:
-        sandbox = open_sandbox(self.sandbox) if isinstance(self.sandbox, str) else self.sandbox
-        argv = ["python" if part == sys.executable else part for part in argv]
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            access = Access(cwd=folder, scratch=Path(scratch), writable=[folder])
-            return await sandbox.run(argv, access, timeout=timeout)
-
-
-@dataclass(frozen=True)
-class GatewayJudge:
-    gateway: Gateway
-    """Give it a ledger and budget of its own, to keep grading out of the optimization's bill."""
-    model: Model
-
-    async def __call__(self, prompt: str, schema: type[Answer]) -> Answer:
-        # Keyed by content, so the same work gets the same verdict and is paid for once.
-        digest = hashlib.sha256(ascii((self.model.name, prompt)).encode()).hexdigest()
-        booking = Booking(key=f"{GRADER}/{digest[:32]}", role=GRADER, stage="grading")
-        return await ask(self.gateway, self.model, prompt, schema, booking)
 
 
 async def ascore(
@@ -95,12 +60,6 @@ async def ascore(
 
 
 score = blocking(ascore)
-
-
-def as_given(loaded: LoadedTask, run: RunFolder) -> LoadedTask:
-    """With the run's copy of the inputs, so that an ignored file or an outward link is not missed."""
-    task = loaded.task.model_copy(update={"inputs": run.manifest().task.inputs})
-    return loaded.model_copy(update={"task": task})
 
 
 class _Outcome(BaseModel, frozen=True):

@@ -7,19 +7,19 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from harness_components.harness import Harness
 from office_tasks.task import Task
 from optimizer.errors import UsageError
 from optimizer.sandbox.workspace import copy_inputs
 from optimizer.settings import Settings
+from optimizer.support.json_files import Record, read_json, write_json
 from optimizer.trajectory.types import Rollout, Trajectory
 
-Record = TypeVar("Record", bound=BaseModel)
 MARKER = ".harnessopt-run"
 """Marks a folder as ours."""
 _DEFAULT_PARENT = "harnessopt-runs"
@@ -83,23 +83,6 @@ def locked(path: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-
-def write_json(path: Path, record: BaseModel) -> None:
-    """Whole or not at all, so that a kill leaves no half record."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.part")
-    partial.write_text(record.model_dump_json(indent=1), encoding="utf-8")
-    partial.replace(path)
-
-
-def read_json(path: Path, record_type: type[Record]) -> Record:
-    try:
-        return record_type.model_validate_json(path.read_bytes())
-    except ValidationError as error:
-        newer = any(problem["loc"] == ("version",) for problem in error.errors())
-        cause = "was written by a newer harnessopt; upgrade to open it" if newer else "is damaged"
-        raise UsageError(f"{path} {cause}.") from error
 
 
 class RunFolder:

@@ -1,13 +1,11 @@
 """Listing the built-in tasks, and writing them out as folders."""
 
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from office_tasks.suite import catalog, write_instance
-from optimizer.errors import UsageError
+from optimizer.errors import UsageError, task_errors
 
 
 class TaskFamily(NamedTuple):
@@ -43,14 +41,3 @@ def write_task(name: str, folder: str | Path) -> list[Path]:
                 for part in sorted(written.iterdir(), key=lambda part: part.name == "task.md"):
                     part.rename(target / part.name)
     return targets
-
-
-@contextmanager
-def task_errors() -> Iterator[None]:
-    """Report a task that cannot be found, read or written as a wrong call."""
-    from office_tasks.task import TaskError  # brings pydantic, which listing has no use for
-
-    try:
-        yield
-    except (TaskError, OSError) as error:
-        raise UsageError(str(error)) from error

@@ -1,0 +1,112 @@
+"""Running and optimizing one task or several."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from office_tasks import Task, load_task, names_task
+from optimizer.api.blocking import blocking
+from optimizer.errors import UsageError, task_errors
+from optimizer.models.connect import Models
+from optimizer.models.model import well_formed
+from optimizer.rollouts.folder import RunFolder, default_out, require_unused
+from optimizer.runs.events import Progress
+from optimizer.runs.lifecycle import Command, PathLike, create, finish, require_unmounted
+from optimizer.runs.result import Result
+from optimizer.sandbox.workspace import copy_inputs
+from optimizer.settings import load_settings
+from optimizer.streams.batch import Batch
+from optimizer.streams.naming import expand
+from optimizer.support.paths import user_path
+from optimizer.support.text import one_line
+
+
+async def aoptimize(
+    *tasks: PathLike | Task,
+    input: PathLike | Sequence[PathLike] = (),
+    out: PathLike | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Result | Batch:
+    """Optimize the harness for one task: a folder, a built-in name, or an instruction with `input`.
+
+    Several tasks, or a set, are taken as a stream that learns as it goes, and give a `Batch`.
+    The options are the fields of `Settings`. Raises RunFailedError if a model cannot be used.
+    """
+    return await _start("optimize", tasks, input, out, progress, options)
+
+
+async def arun(
+    *tasks: PathLike | Task,
+    input: PathLike | Sequence[PathLike] = (),
+    out: PathLike | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Result | Batch:
+    """One rollout a task, under the given harness. It takes the arguments of `aoptimize`."""
+    return await _start("run", tasks, input, out, progress, options)
+
+
+optimize = blocking(aoptimize)
+run = blocking(arun)
+
+
+async def _start(
+    command: Command,
+    given: Sequence[PathLike | Task],
+    inputs: PathLike | Sequence[PathLike],
+    out: PathLike | None,
+    progress: Progress | None,
+    options: dict[str, Any],
+) -> Result | Batch:
+    settings, folder = load_settings(**options), RunFolder(Path(out or default_out()))
+    require_unused(folder.path)
+    tasks = expand(given, has_inputs=bool(inputs))
+    async with Models() as models:
+        if len(tasks) > 1:
+            from optimizer.streams.stream import create_stream, finish_stream
+
+            # `create` would find this only when a task's turn came.
+            require_unmounted(settings, folder, tasks)
+            await create_stream(command, tasks, settings, folder.path, models)
+            return await finish_stream(folder.path, models, progress)
+        with _as_task(tasks[0], [inputs] if isinstance(inputs, str | Path) else inputs) as (name, loaded):
+            await create(command, name, loaded, settings, folder, models)
+        return await finish(folder, models, progress)
+
+
+@contextmanager
+def _as_task(task: PathLike | Task, inputs: Sequence[PathLike]) -> Iterator[tuple[str, Task]]:
+    with tempfile.TemporaryDirectory() as scratch:
+        if isinstance(task, Task):
+            yield one_line(task.instruction, 60), task
+        elif not inputs and (isinstance(task, Path) or names_task(task)):
+            with task_errors():
+                loaded = load_task(str(task), Path(scratch))
+            yield loaded.name, loaded.task
+        elif not str(task).strip():
+            raise UsageError("The instruction is empty.")
+        elif well_formed(str(task)) != str(task):
+            raise UsageError("The instruction is not UTF-8 text; check your terminal's encoding.")
+        elif isinstance(task, Path) or (names_task(task) and "/" in task):
+            raise UsageError(
+                f"{task} names a task, which has its own inputs. --input goes with an instruction."
+            )
+        else:
+            paths = [user_path(path) for path in inputs]
+            yield one_line(task, 60), Task(instruction=task, inputs=_gathered(paths, Path(scratch)))
+
+
+def _gathered(paths: list[Path], scratch: Path) -> Path | None:
+    """One input is the workspace; several stand in it side by side."""
+    if len(paths) < 2:
+        if paths and not paths[0].exists():
+            raise UsageError(f"The input {paths[0]} does not exist.")
+        return paths[0].resolve() if paths else None
+    for path in map(Path.resolve, paths):
+        if (scratch / path.name).exists():
+            raise UsageError(f"Two inputs are named {path.name}. Put them in one folder, and give that.")
+        copy_inputs(path, scratch / path.name if path.is_dir() else scratch)
+    return scratch

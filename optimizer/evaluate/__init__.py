@@ -1,0 +1,1 @@
+"""The one evaluator: sources of evidence, and the comparison of two rollouts."""
