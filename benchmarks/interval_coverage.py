@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from optimizer.studies.analysis import analyze
+from optimizer.api.analyze import analyze
 from optimizer.studies.results import ResultRow, write_results
 from optimizer.studies.statistics.intervals import estimate
 

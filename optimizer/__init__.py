@@ -3,10 +3,11 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-# Imported at once, so that the name means the function even after its package has been imported.
-from optimizer.report import report as report
+# `report` is also a package's name. Importing both now leaves the name bound to the function.
+from optimizer.api.report import report as report
 
 if TYPE_CHECKING:
+    from optimizer.api.analyze import analyze as analyze
     from optimizer.api.diagnose import adiagnose as adiagnose
     from optimizer.api.diagnose import diagnose as diagnose
     from optimizer.api.doctor import adoctor as adoctor
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
     from optimizer.api.study import study as study
     from optimizer.api.tasks import list_tasks as list_tasks
     from optimizer.api.tasks import write_task as write_task
-    from optimizer.studies.analysis import analyze as analyze
 
 _NAMES = {
     "api.optimize": "optimize aoptimize run arun",
@@ -42,7 +42,7 @@ _NAMES = {
     "api.read": "read",
     "api.resume": "resume aresume",
     "api.score": "score ascore",
-    "studies.analysis": "analyze",
+    "api.analyze": "analyze",
     "api.study": "study astudy",
     "api.tasks": "list_tasks write_task",
 }

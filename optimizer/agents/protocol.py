@@ -14,18 +14,7 @@ from optimizer.sandbox import Access, Sandbox
 from optimizer.trajectory.expectations import Expectations
 from optimizer.trajectory.signals import stuck
 from optimizer.trajectory.types import Step, Trajectory
-
-
-class Web(Protocol):
-    """The read-only `search` and `fetch` tools, which run outside the sandbox. Failures are WebErrors."""
-
-    async def search(self, query: str) -> str: ...
-
-    async def fetch(self, url: str) -> str: ...
-
-
-class WebError(Exception):
-    """A search or fetch failed; the agent is shown the message."""
+from optimizer.web.protocol import Web
 
 
 @dataclass(frozen=True)

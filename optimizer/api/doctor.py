@@ -17,7 +17,6 @@ from harness_components.load import load
 from harness_components.validate import problems
 from office_tasks.grading.libreoffice import find_program
 from optimizer.agents.choice import installed_agents, open_agent
-from optimizer.agents.protocol import WebError
 from optimizer.api.blocking import blocking
 from optimizer.errors import HarnessoptError, UsageError
 from optimizer.models import provider
@@ -27,10 +26,11 @@ from optimizer.models.failures import ToolsUnsupportedError, TransientError
 from optimizer.models.gateway import Gateway
 from optimizer.models.ledger import CallTag, Ledger, Tokens
 from optimizer.models.model import Model, ModelSettings, Usage
-from optimizer.report.wording import counted
 from optimizer.sandbox import Access, open_sandbox
 from optimizer.settings import SETTINGS_FILE, Settings, load_settings
+from optimizer.support.text import counted
 from optimizer.web.internet import choose_provider
+from optimizer.web.protocol import WebError
 
 State = Literal["ok", "note", "failed"]
 """Only `failed` keeps the chosen set-up from running."""

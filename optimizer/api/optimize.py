@@ -8,6 +8,7 @@ from typing import Any
 
 from office_tasks import Task, load_task, names_task
 from optimizer.api.blocking import blocking
+from optimizer.api.pages import with_page, write_inner_page
 from optimizer.errors import UsageError, task_errors
 from optimizer.models.connect import Models
 from optimizer.models.model import well_formed
@@ -71,10 +72,10 @@ async def _start(
             # `create` would find this only when a task's turn came.
             require_unmounted(settings, folder, tasks)
             await create_stream(command, tasks, settings, folder.path, models)
-            return await finish_stream(folder.path, models, progress)
+            return await with_page(folder, finish_stream(folder.path, models, progress, write_inner_page))
         with _as_task(tasks[0], [inputs] if isinstance(inputs, str | Path) else inputs) as (name, loaded):
             await create(command, name, loaded, settings, folder, models)
-        return await finish(folder, models, progress)
+        return await with_page(folder, finish(folder, models, progress))
 
 
 @contextmanager

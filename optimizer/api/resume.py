@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from optimizer.api.blocking import blocking
+from optimizer.api.pages import with_page, write_inner_page
 from optimizer.models.connect import Models
 from optimizer.rollouts.folder import RunFolder
 from optimizer.runs.events import Progress
@@ -24,10 +25,11 @@ async def aresume(folder: str | Path, *, progress: Progress | None = None) -> "R
         from optimizer.api.study import carry_out
 
         return await carry_out(study, study.plan(), progress)
+    run = RunFolder(Path(folder))
     async with Models() as models:
-        if (Path(folder).expanduser() / PLAN_FILE).is_file():
-            return await finish_stream(Path(folder), models, progress)
-        return await finish(RunFolder(Path(folder)), models, progress)
+        if (run.path / PLAN_FILE).is_file():
+            return await with_page(run, finish_stream(run.path, models, progress, write_inner_page))
+        return await with_page(run, finish(run, models, progress))
 
 
 resume = blocking(aresume)

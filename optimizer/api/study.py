@@ -7,10 +7,11 @@ from typing import Any
 
 from case_library import Library
 from optimizer.api.blocking import blocking
+from optimizer.api.pages import try_report, write_inner_page
 from optimizer.errors import UsageError
 from optimizer.rollouts.folder import default_out, locked, require_unused
 from optimizer.runs.events import Progress
-from optimizer.studies.conclusion import conclude
+from optimizer.studies.conclusion import conclude, save_result
 from optimizer.studies.design import load_design
 from optimizer.studies.execution import Execution, Place, here
 from optimizer.studies.folder import StudyFolder
@@ -70,7 +71,7 @@ async def carry_out(
     if folder.plan_file.exists() and not folder.gaps(plan):
         # Connecting would take seconds, want the keys, and start any embedded model.
         with locked(folder.path):
-            return conclude(folder, plan, None)
+            return _conclude(folder, plan, None)
     teller = Teller(plan.name, sum(len(visit.arms) for visit in plan.visits()), progress)
     opening: AbstractAsyncContextManager[Place] = here(plan, teller.relay)
     if cluster:
@@ -83,12 +84,19 @@ async def carry_out(
                 if plan.library:
                     _snapshot(Library(plan.library).path, folder.frozen_library)
                 write_json(folder.plan_file, plan)
-            execution = Execution(folder, plan, place, teller)
+            execution = Execution(folder, plan, place, teller, write_inner_page)
             try:
                 await execution.run(concurrency or plan.grading.concurrency)
             finally:
-                result = conclude(folder, plan, execution.stopped)
+                result = _conclude(folder, plan, execution.stopped)
             return result
+
+
+def _conclude(folder: StudyFolder, plan: Plan, stopped: str | None) -> StudyResult:
+    result = conclude(folder, plan, stopped)
+    if warning := try_report(folder.path):
+        return save_result(folder, result.model_copy(update={"notes": (*result.notes, warning)}))
+    return result
 
 
 def _snapshot(library: Path, copy: Path) -> None:

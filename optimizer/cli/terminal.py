@@ -11,10 +11,10 @@ from rich.text import Text
 from office_tasks.suite.catalog import is_builtin
 from optimizer.report import PAGE
 from optimizer.report.trials import Trials, by_edit
-from optimizer.report.wording import TONES, agreement, counted, dollars, harmless, words
+from optimizer.report.wording import TONES, agreement, dollars, harmless
 from optimizer.runs.result import Result
 from optimizer.streams.batch import Batch
-from optimizer.support.text import one_line
+from optimizer.support.text import counted, one_line, words
 
 if TYPE_CHECKING:
     from optimizer.studies.outcome import StudyResult  # imports pandas

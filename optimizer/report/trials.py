@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from optimizer.loop.records import Finding
-from optimizer.report.wording import words
+from optimizer.support.text import words
 
 _MOST_TELLING_FIRST = ("helped", "hurt", "confounded", "no_effect", "untested", "invalid")
 

@@ -2,6 +2,8 @@
 
 import re
 
+from optimizer.support.text import counted
+
 TONES = {
     **dict.fromkeys(("improved", "completed", "helped", "higher"), "good"),
     **dict.fromkeys(("no_deliverable", "failed", "hurt", "lower"), "bad"),
@@ -15,14 +17,6 @@ _ESCAPES = re.compile(rf"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1
 def harmless(text: str) -> str:
     """Records quote terminals and web pages, whose control codes must not act on the reader's screen."""
     return _ESCAPES.sub("", text)
-
-
-def words(identifier: str) -> str:
-    return identifier.replace("_", " ")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def agreement(confirmed_by: tuple[str, ...], rollouts: int) -> tuple[str, str]:

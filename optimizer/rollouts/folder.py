@@ -151,4 +151,5 @@ class RunFolder:
         return self.load(record_type, name)
 
     def _record(self, record_type: type[BaseModel], name: str) -> Path:
-        return self.state / record_type.__name__.lower() / f"{name}.json"
+        """A record's folder is named for its class, unless the class sets `stored_as`."""
+        return self.state / getattr(record_type, "stored_as", record_type.__name__.lower()) / f"{name}.json"

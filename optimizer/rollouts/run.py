@@ -1,6 +1,7 @@
 """A run that is open: its task, models, gateway and sandbox."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Literal
 from case_library import Library
 from office_tasks.task import Task
 from optimizer.agents.choice import open_agent
-from optimizer.agents.protocol import Agent, Web
+from optimizer.agents.protocol import Agent
 from optimizer.errors import UsageError
 from optimizer.models import provider
 from optimizer.models.budget import Budget
@@ -20,10 +21,14 @@ from optimizer.models.model import SMALL_MODEL_STEPS, Model, Usage, is_small
 from optimizer.privacy import Contents, read_inputs
 from optimizer.recipes import Recipe
 from optimizer.rollouts.folder import Manifest, RunFolder
-from optimizer.runs.events import Event, Progress
 from optimizer.sandbox import Sandbox, open_sandbox
 from optimizer.settings import Settings
-from optimizer.web import open_web
+from optimizer.web.choice import open_web
+from optimizer.web.protocol import Web
+
+State = Literal["started", "working", "done"]
+Listener = Callable[[str, State, str, int, float | None], None]
+"""Is given a subject, its state, a text, and the tokens and dollars spent so far."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,7 @@ class Run:
     manifest: Manifest
     resources: Resources
     ledger: Ledger
-    progress: Progress | None = None
+    listener: Listener | None = None
     shared_rollouts: Path | None = None
     """A folder in which runs of the same task leave rollouts for each other."""
     budget: Budget | None = None
@@ -75,7 +80,8 @@ class Run:
         self.recipe = self.settings.plan
         budget = self.budget or Budget(self.settings.budget_tokens, self.settings.budget_usd)
         self.gateway = Gateway(self.ledger, budget, self._on_reply)
-        self.web = open_web(self.task, self.settings, self.folder.state / "web")
+        network = self.settings.allow_network, self.settings.search_provider, self.settings.allow_addresses
+        self.web = open_web(self.task.corpus, self.folder.state / "web", *network)
 
     @property
     def library(self) -> Library | None:
@@ -97,10 +103,10 @@ class Run:
     def seed_for(self, name: str) -> int:
         return int(hashlib.sha256(f"{self.settings.seed}/{name}".encode()).hexdigest(), 16) % 2**31
 
-    def tell(self, subject: str, state: Literal["started", "working", "done"], text: str = "") -> None:
-        if self.progress:
-            bill = self.gateway.budget.spent_tokens, self.gateway.budget.spent_usd
-            self.progress(Event(self.manifest.name, subject, state, text, *bill, run=self.manifest.id))
+    def tell(self, subject: str, state: State, text: str = "") -> None:
+        if self.listener:
+            budget = self.gateway.budget
+            self.listener(subject, state, text, budget.spent_tokens, budget.spent_usd)
 
     def _on_reply(self, tag: CallTag) -> None:
         subject, _, rest = tag.key.partition("/")

@@ -19,9 +19,9 @@ from optimizer.models.budget import Budget
 from optimizer.models.connect import Models
 from optimizer.models.ledger import Ledger
 from optimizer.rollouts.folder import Manifest, RunFolder, locked, new_id
-from optimizer.rollouts.run import Resources, Run
+from optimizer.rollouts.run import Listener, Resources, Run
 from optimizer.runs.disk import disk_errors
-from optimizer.runs.events import Progress
+from optimizer.runs.events import Event, Progress
 from optimizer.runs.outcome import conclude
 from optimizer.runs.result import Result, RunFailedError
 from optimizer.settings import Settings
@@ -100,7 +100,16 @@ async def finish(
     with disk_errors(folder), locked(folder.path), closing(Ledger(folder.ledger)) as ledger:
         ledger.mark_lost()
         resources = await Resources.gather(manifest.settings, models, editing=manifest.command == "optimize")
-        return await _to_end(Run(folder, manifest, resources, ledger, progress, shared_rollouts, budget))
+        listener = as_events(progress, manifest)
+        return await _to_end(Run(folder, manifest, resources, ledger, listener, shared_rollouts, budget))
+
+
+def as_events(progress: Progress | None, manifest: Manifest) -> Listener | None:
+    if progress is None:
+        return None
+    return lambda subject, state, text, tokens, usd: progress(
+        Event(manifest.name, subject, state, text, tokens, usd, run=manifest.id)
+    )
 
 
 async def _to_end(opened: Run) -> Result:

@@ -9,7 +9,6 @@ from optimizer.disclosure import disclosure_card
 from optimizer.loop.agreement import goes_by_agreement, grouped
 from optimizer.loop.faults import disqualification, is_clean
 from optimizer.loop.records import Archive, Attempt, Proposal, Recall, Selection, findings, status_of
-from optimizer.report import try_report
 from optimizer.rollouts.folder import RunFolder, new_id
 from optimizer.rollouts.run import Run
 from optimizer.runs.events import RESULT
@@ -77,9 +76,6 @@ def conclude(run: Run, *, error: str | None = None, waiting: str | None = None) 
         disclosure=disclosure_card(folder),
     )
     write_json(folder.result, result)
-    if no_page := try_report(folder.path):
-        result = result.model_copy(update={"warnings": result.warnings + no_page})
-        write_json(folder.result, result)
     run.tell(RESULT, "done", status.replace("_", " "))
     return result
 

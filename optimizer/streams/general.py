@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from harness_components.edit import Edit, apply, conflicts
 from harness_components.harness import Harness, HarnessError
 from harness_components.validate import problems
-from optimizer.report.wording import counted
 from optimizer.streams.batch import GeneralComponent, Standing
 from optimizer.streams.candidates import Candidate
 from optimizer.streams.checks import MOST_COMPONENTS
+from optimizer.support.text import counted
 
 
 def assemble(

@@ -3,14 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from optimizer.report import try_report
-from optimizer.report.wording import counted, words
 from optimizer.runs.result import Result, Status
 from optimizer.streams.batch import Batch, GeneralComponent, TaskOutcome, TaskRollout
 from optimizer.streams.candidates import Check
 from optimizer.streams.folder import Slot, StreamFolder, bill_of
 from optimizer.support.json_files import write_json
-from optimizer.support.text import one_line
+from optimizer.support.text import counted, one_line, words
 
 _PRECEDENCE: tuple[Status, ...] = (
     "waiting_for_editor",
@@ -63,9 +61,6 @@ def conclude(
     paragraphs.append(f"Warning: {warning}" for warning in batch.warnings[:_MOST_LINES])
     batch = batch.model_copy(update={"summary": "\n\n".join(filter(None, map("\n".join, paragraphs)))})
     write_json(folder.result, batch)
-    if no_page := try_report(folder.path):
-        batch = batch.model_copy(update={"warnings": batch.warnings + no_page})
-        write_json(folder.result, batch)
     return batch
 
 

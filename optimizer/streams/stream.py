@@ -15,10 +15,10 @@ from optimizer.models.budget import Budget
 from optimizer.models.connect import Models, is_embedded
 from optimizer.models.failures import AccessError
 from optimizer.models.ledger import Ledger
-from optimizer.rollouts.folder import locked, require_unused
+from optimizer.rollouts.folder import RunFolder, locked, require_unused
 from optimizer.rollouts.run import Resources, Run
 from optimizer.runs.events import RESULT, Event, Progress
-from optimizer.runs.lifecycle import Command, create, finish, starting_harness
+from optimizer.runs.lifecycle import Command, as_events, create, finish, starting_harness
 from optimizer.settings import MANUAL, Settings
 from optimizer.streams import PLAN_FILE, checks
 from optimizer.streams.batch import Batch, BatchFailedError, GeneralComponent
@@ -48,20 +48,29 @@ async def create_stream(
         write_json(out / PLAN_FILE, Plan(command=command, tasks=entries, settings=settings, harness=harness))
 
 
-async def finish_stream(out: Path, models: Models, progress: Progress | None = None) -> Batch:
+async def finish_stream(
+    out: Path, models: Models, progress: Progress | None, after_run: Callable[[RunFolder], None]
+) -> Batch:
+    """`after_run` is called with each task's folder as its run ends, whether or not the run failed."""
     folder = StreamFolder(out)
     with locked(folder.path):
         if folder.result.exists() and not (earlier := read_json(folder.result, Batch)).resumable:
             return earlier
-        batch = await _Stream(folder, models, progress).to_end()
+        batch = await _Stream(folder, models, progress, after_run).to_end()
     if batch.error:
         raise BatchFailedError(batch)
     return batch
 
 
 class _Stream:
-    def __init__(self, folder: StreamFolder, models: Models, progress: Progress | None) -> None:
-        self.folder, self.models, self.progress = folder, models, progress
+    def __init__(
+        self,
+        folder: StreamFolder,
+        models: Models,
+        progress: Progress | None,
+        after_run: Callable[[RunFolder], None],
+    ) -> None:
+        self.folder, self.models, self.progress, self.after_run = folder, models, progress, after_run
         self.plan, self.settings = folder.plan, folder.settings
         self.budget = Budget(self.settings.budget_tokens, self.settings.budget_usd)
         tokens, usd = folder.bill()
@@ -133,7 +142,10 @@ class _Stream:
                 command, harness = self.plan.command, self.plan.harness
                 await create(command, slot.name, task, self.settings, slot, self.models, harness)
         share = Share(self.budget, bill_of([slot.ledger]))
-        result = await finish(slot, self.models, self.progress, budget=share)
+        try:
+            result = await finish(slot, self.models, self.progress, budget=share)
+        finally:
+            self.after_run(slot)
         self.waiting |= result.status == "waiting_for_editor"
 
     async def write_harness(self) -> tuple[GeneralComponent, ...]:
@@ -158,9 +170,8 @@ class _Stream:
         manifest = manifest.model_copy(update={"id": f"{manifest.id}-checks"})
         with locked(slot.path), closing(Ledger(slot.check_ledger)) as ledger:
             ledger.mark_lost()
-            run = Run(
-                slot, manifest, resources, ledger, self.progress, budget=Share(self.budget, ledger.bill())
-            )
+            share = Share(self.budget, ledger.bill())
+            run = Run(slot, manifest, resources, ledger, as_events(self.progress, manifest), budget=share)
             for trial in trials:
                 if not self.budget.refused:
                     await slot.once(Check, trial.id, partial(checks.check, run, trial))

@@ -2,14 +2,11 @@
 
 import math
 from collections.abc import Collection, Iterable
-from pathlib import Path
 
 import pandas as pd
 
 from optimizer.errors import UsageError
-from optimizer.studies import PLAN_FILE
-from optimizer.studies.lm_eval import read_sample_logs
-from optimizer.studies.results import RESULTS_FILE, ResultRow, read_results
+from optimizer.studies.results import ResultRow
 from optimizer.studies.statistics import caveats
 from optimizer.studies.statistics.cells import Cell, summarize_cell
 from optimizer.studies.statistics.fragility import Fragility, fragility
@@ -18,7 +15,6 @@ from optimizer.studies.statistics.paired import Difference, difference
 from optimizer.studies.statistics.pareto import Point, pareto_front
 from optimizer.studies.statistics.table import CELL, Figures, task_means, to_table
 from optimizer.studies.statistics.variance import Variance, decompose
-from optimizer.support.paths import user_path
 
 _USUAL_BASELINES = ("default", "baseline", "base", "reference")
 
@@ -47,15 +43,6 @@ class Analysis(Figures):
     variance: Variance | None
     fragility: Fragility | None
     notes: list[str]
-
-
-def analyze(path: str | Path, *, baseline: str | None = None, pass_mark: float | None = None) -> Analysis:
-    """Analyze a results CSV, a study's folder, or a folder of lm-evaluation-harness sample logs."""
-    rows, reruns = _read(user_path(path)), _reruns(user_path(path))
-    try:
-        return analyze_rows(rows, baseline=baseline, pass_mark=pass_mark, reruns=reruns)
-    except UsageError as error:
-        raise UsageError(f"{path}: {error}") from None
 
 
 def analyze_rows(
@@ -102,29 +89,6 @@ def analyze_rows(
         fragility=fragility(grid, pass_mark) if grid and pass_mark is not None else None,
         notes=[*caveats.about_rows(table), *caveats.about_grid(harnesses, grid, variance), *notes],
     )
-
-
-def _read(path: Path) -> list[ResultRow]:
-    if not path.is_dir():
-        return read_results(path)
-    if (path / RESULTS_FILE).exists():
-        return read_results(path / RESULTS_FILE)
-    if rows := read_sample_logs(path):
-        return rows
-    raise UsageError(
-        f"{path}: holds neither {RESULTS_FILE} nor lm-evaluation-harness logs (samples_*.jsonl)."
-    )
-
-
-def _reruns(path: Path) -> set[str]:
-    """Only a study's plan tells which of its arms are reruns."""
-    folder = path.parent if path.name == RESULTS_FILE else path
-    if not (folder / PLAN_FILE).is_file():
-        return set()
-    from optimizer.rollouts.folder import MARKER
-    from optimizer.studies.folder import StudyFolder
-
-    return StudyFolder(folder).plan().reruns if (folder / MARKER).exists() else set()
 
 
 def _baseline(harnesses: list[str], chosen: str | None) -> str:

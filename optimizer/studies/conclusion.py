@@ -8,7 +8,6 @@ from statistics import fmean
 from optimizer.disclosure import DisclosureCard, disclosure_card
 from optimizer.loop.records import rollouts_of
 from optimizer.models.ledger import Tokens
-from optimizer.report import try_report
 from optimizer.rollouts.folder import RunFolder
 from optimizer.studies.analysis import Analysis, analyze_rows
 from optimizer.studies.arms import Arm
@@ -30,8 +29,6 @@ def conclude(folder: StudyFolder, plan: Plan, stopped: str | None) -> StudyResul
     result = _gather(folder, plan, stopped)
     if not result.missing:
         shutil.rmtree(folder.shared, ignore_errors=True)
-    if no_page := try_report(folder.path):
-        result = _save(folder, result.model_copy(update={"notes": result.notes + no_page}))
     return result
 
 
@@ -103,10 +100,10 @@ def _gather(folder: StudyFolder, plan: Plan, stopped: str | None) -> StudyResult
         spent_tokens=sum(record.spent_tokens for record in everything),
         grading_tokens=sum(record.grading_tokens for record in everything),
     )
-    return _save(folder, result)
+    return save_result(folder, result)
 
 
-def _save(folder: StudyFolder, result: StudyResult) -> StudyResult:
+def save_result(folder: StudyFolder, result: StudyResult) -> StudyResult:
     result = result.model_copy(update={"summary": summarize(result)})
     write_json(folder.result, result)
     return result

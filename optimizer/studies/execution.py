@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from office_tasks import LoadedTask, load_task
 from optimizer.models.connect import Models, is_embedded
+from optimizer.rollouts.folder import RunFolder
 from optimizer.rollouts.run import Resources
 from optimizer.runs.events import Progress
 from optimizer.studies.folder import NOT_RUN, StudyFolder, unscored
@@ -46,8 +47,17 @@ async def here(plan: Plan, progress: Progress | None) -> AsyncIterator[Place]:
 
 
 class Execution:
-    def __init__(self, folder: StudyFolder, plan: Plan, place: Place, teller: Teller) -> None:
+    def __init__(
+        self,
+        folder: StudyFolder,
+        plan: Plan,
+        place: Place,
+        teller: Teller,
+        after_run: Callable[[RunFolder], None],
+    ) -> None:
+        """`after_run` is called on this machine with the folder of each run that was attempted."""
         self.folder, self.plan, self.place, self.teller = folder, plan, place, teller
+        self.after_run = after_run
         self.sharing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.failures: Counter[str] = Counter()
         self.stopped: str | None = None
@@ -66,7 +76,11 @@ class Execution:
                     return
                 earlier = {arm.id: self.folder.record(visit, arm).failure for arm in visit.arms}
                 if pending := {id: failure for id, failure in earlier.items() if failure}:
-                    await self._make(visit)
+                    try:
+                        await self._make(visit)
+                    finally:
+                        for arm_id in pending:
+                            self.after_run(self.folder.run(visit, arm_id))
                 # A stream waits at a gap, since what it learns later depends on it.
                 if not self._count(visit, pending):
                     break

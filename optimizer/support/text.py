@@ -1,4 +1,4 @@
-"""Shortening text for a reader with little room."""
+"""Shortening text, and putting names and counts into words."""
 
 from collections.abc import Sequence
 
@@ -22,3 +22,11 @@ def clip(text: str, limit: int | None) -> str:
 def listed(items: Sequence[object], limit: int = 5) -> str:
     shown = ", ".join(map(str, items[:limit]))
     return shown if len(items) <= limit else f"{shown} and {len(items) - limit} more"
+
+
+def words(identifier: str) -> str:
+    return identifier.replace("_", " ")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -9,8 +9,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from optimizer.agents.protocol import Web
 from optimizer.support.json_files import read_json, write_json
+from optimizer.web.protocol import Web
 
 
 class Answer(BaseModel, frozen=True):

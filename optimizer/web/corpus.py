@@ -8,10 +8,10 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
-from optimizer.agents.protocol import WebError
 from optimizer.support.text import listed, one_line
 from optimizer.web import page_text
 from optimizer.web.hits import MAX_HITS, Hit, listing
+from optimizer.web.protocol import WebError
 
 _MAX_WORDS = 64
 _SCHEMA = "CREATE VIRTUAL TABLE pages USING fts5(url, title, body, tokenize='porter unicode61')"

@@ -11,9 +11,9 @@ from pathlib import Path, PurePosixPath
 import aiohttp
 from yarl import URL
 
-from optimizer.agents.protocol import WebError
 from optimizer.support.text import one_line
 from optimizer.web import page_text
+from optimizer.web.protocol import WebError
 
 MAX_BYTES = 20_000_000
 MAX_SECONDS = 30.0

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Sequence
 
-from optimizer.agents.protocol import WebError
 from optimizer.models.provider import litellm
 from optimizer.support.secrets import without_secrets
 from optimizer.support.text import one_line
 from optimizer.web.addresses import Network, may_reach
 from optimizer.web.hits import MAX_HITS, Hit, listing
+from optimizer.web.protocol import WebError
 
 _SEARCH_SECONDS = 30
 # In order of choice. Perplexity comes last, since its key may be there for its models.

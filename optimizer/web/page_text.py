@@ -4,7 +4,7 @@ from pathlib import Path
 from urllib.parse import urljoin
 
 from office_tasks.documents import DocumentError, read_text
-from optimizer.agents.protocol import WebError
+from optimizer.web.protocol import WebError
 
 MAX_CHARACTERS = 1_000_000
 MAX_HTML_BYTES = 5_000_000

@@ -6,9 +6,10 @@ from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from optimizer.api.analyze import analyze
 from optimizer.cli.commands.analyze import command
 from optimizer.errors import UsageError
-from optimizer.studies.analysis import analyze, analyze_rows
+from optimizer.studies.analysis import analyze_rows
 from optimizer.studies.analysis_text import render_analysis
 from optimizer.studies.results import ResultRow, read_results, write_results
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from optimizer.api.analyze import analyze
 from optimizer.errors import UsageError
-from optimizer.studies.analysis import analyze
 from optimizer.studies.lm_eval import read_sample_logs
 
 DATE = "2026-03-01T09-15-02.123456"

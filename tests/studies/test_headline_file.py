@@ -13,10 +13,10 @@ from scripted import ScriptedServer, bash
 from harness_components.edit import apply
 from harness_components.load import base, stock
 from optimizer import report, resume, study
+from optimizer.api.analyze import analyze
 from optimizer.cli.main import cli
 from optimizer.loop.records import rollouts_of
 from optimizer.rollouts.folder import RunFolder
-from optimizer.studies.analysis import analyze
 from optimizer.studies.design import load_design
 from optimizer.studies.folder import StudyFolder
 from optimizer.studies.grading import finished_harness

@@ -6,8 +6,8 @@ from click.testing import CliRunner
 from scenes import is_editor
 
 from optimizer import study
+from optimizer.api.analyze import analyze
 from optimizer.cli.main import cli
-from optimizer.studies.analysis import analyze
 from optimizer.studies.results import read_results
 
 

@@ -7,11 +7,9 @@ import docx
 import pytest
 from scripted import ScriptedServer, call, steps
 
-from office_tasks import Task
 from optimizer import run
-from optimizer.agents.protocol import WebError
-from optimizer.settings import Settings
-from optimizer.web import open_web
+from optimizer.web.choice import open_web
+from optimizer.web.protocol import WebError
 
 
 @pytest.fixture
@@ -31,7 +29,7 @@ def web(tmp_path):
     document.save(tmp_path / "corpus" / "charter.docx")
     (tmp_path / "answers.md").write_text("Alder", encoding="utf-8")
     (tmp_path / "corpus" / "link.md").symlink_to(tmp_path / "answers.md")
-    return open_web(Task(instruction="", corpus=tmp_path / "corpus"), Settings(allow_network=True), tmp_path)
+    return open_web(tmp_path / "corpus", tmp_path, online=True)
 
 
 def found(web, query):
@@ -39,7 +37,7 @@ def found(web, query):
 
 
 def test_there_is_no_web_by_default(tmp_path):
-    assert open_web(Task(instruction=""), Settings(), tmp_path) is None
+    assert open_web(None, tmp_path, online=False) is None
 
 
 def test_search_ranks_and_reads_every_kind_of_page(web):

@@ -13,11 +13,11 @@ from reportlab.pdfgen.canvas import Canvas
 from scenes import cast
 from scripted import bash, call, steps
 
-from office_tasks import Task
-from optimizer.agents.protocol import WebError
 from optimizer.settings import Settings
-from optimizer.web import download, internet, open_web
+from optimizer.web import download, internet
 from optimizer.web.addresses import may_reach
+from optimizer.web.choice import open_web
+from optimizer.web.protocol import WebError
 
 HTML = {"Content-Type": "text/html"}
 
@@ -61,7 +61,7 @@ def site(monkeypatch):
 def web(tmp_path):
     def make(**settings):
         settings = Settings(**{"allow_network": True, "allow_addresses": ["127.0.0.1"], **settings})
-        return open_web(Task(instruction=""), settings, tmp_path / "cache")
+        return open_web(None, tmp_path / "cache", True, settings.search_provider, settings.allow_addresses)
 
     return make
 

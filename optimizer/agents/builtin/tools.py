@@ -8,11 +8,12 @@ from typing import Any
 
 from harness_components import skills
 from office_tasks.documents import DocumentError, read_text
-from optimizer.agents.protocol import Job, WebError
+from optimizer.agents.protocol import Job
 from optimizer.models.model import well_formed
 from optimizer.sandbox import workspace
 from optimizer.support.text import clip
 from optimizer.trajectory.types import ToolCall
+from optimizer.web.protocol import WebError
 
 COMMAND_SECONDS = 120
 _LONGEST_OUTPUT = 30_000

@@ -5,9 +5,9 @@ from functools import partial
 from aiohttp import web
 
 from harness_components.edit import Edit
-from optimizer.agents.protocol import Web, WebError
 from optimizer.models.meter.server import Handler, Meter
 from optimizer.support.templates import render
+from optimizer.web.protocol import Web, WebError
 
 _GUIDANCE = (
     "To search for pages, run `python .harness/web.py search QUERY`. "

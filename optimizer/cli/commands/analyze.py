@@ -30,7 +30,7 @@ def command(path: Path, baseline: str | None, pass_mark: float | None, as_json: 
       harnessopt analyze my-study --baseline default --json
       harnessopt analyze lm-eval-logs
     """
-    from optimizer.studies.analysis import analyze
+    from optimizer.api.analyze import analyze
     from optimizer.studies.analysis_text import render_analysis
 
     analysis = analyze(path, baseline=baseline, pass_mark=pass_mark)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from optimizer.cli.common import json_option, print_json
-from optimizer.report.wording import counted
+from optimizer.support.text import counted
 
 if TYPE_CHECKING:
     from optimizer.api.export import Export

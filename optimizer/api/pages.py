@@ -1,0 +1,56 @@
+"""Giving new results their pages. The work is paid for, so a page that fails is only a warning."""
+
+from collections.abc import Awaitable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from optimizer.api.report import report
+from optimizer.report import PAGE
+from optimizer.rollouts.folder import RunFolder
+from optimizer.runs.result import Result, RunFailedError
+from optimizer.streams.batch import Batch
+from optimizer.support.json_files import read_json, write_json
+
+Outcome = TypeVar("Outcome", Result, Batch)
+
+
+async def with_page(folder: RunFolder, work: Awaitable[Outcome]) -> Outcome:
+    """Await a run or stream and write its page, even if it fails. One that had finished keeps its page."""
+    before = _written_at(folder)
+    try:
+        result = await work
+    except RunFailedError as error:
+        error.result = _add_page(folder, error.result)
+        raise
+    has_page = _written_at(folder) == before and (folder.path / PAGE).is_file()
+    return result if has_page else _add_page(folder, result)
+
+
+def write_inner_page(folder: RunFolder) -> None:
+    """For a run inside a stream or study, which may have ended with no result."""
+    if folder.result.is_file():
+        _add_page(folder, read_json(folder.result, Result))
+
+
+def try_report(folder: Path) -> str | None:
+    """Write the page, or return a warning that says why it could not be written."""
+    try:
+        report(folder)
+    except Exception as error:
+        with suppress(OSError):
+            (folder / PAGE).unlink()  # It would show an earlier result.
+        return f"{PAGE} could not be written ({error}). `harnessopt report` tries again."
+    return None
+
+
+def _add_page(folder: RunFolder, result: Outcome) -> Outcome:
+    if (warning := try_report(folder.path)) and warning not in result.warnings:
+        result = result.model_copy(update={"warnings": (*result.warnings, warning)})
+        with suppress(OSError):  # A full disk must not hide the result from the caller.
+            write_json(folder.result, result)
+    return result
+
+
+def _written_at(folder: RunFolder) -> int | None:
+    return folder.result.stat().st_mtime_ns if folder.result.exists() else None
