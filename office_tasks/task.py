@@ -15,6 +15,8 @@ class Task(BaseModel, frozen=True):
     instruction: str
     inputs: Path | None = None
     """A folder whose content every workspace starts with."""
+    more_inputs: tuple[Path, ...] = ()
+    """Files and folders to stand beside `inputs`, or those in it that would be left out, as keys are."""
     corpus: Path | None = None
     """A folder of documents that only the `search` and `fetch` tools can reach."""
     max_steps: int | None = None

@@ -20,6 +20,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     version: Literal[1] = 1
     max_steps: int | None = Field(default=None, gt=0)
     answer_file: RelativePath | None = None
+    include: tuple[RelativePath, ...] = ()
 
 
 class ChecksFile(BaseModel, frozen=True, extra="forbid"):
@@ -39,6 +40,7 @@ def load(folder: Path) -> tuple[Task, Grader | None]:
     task = Task(
         instruction=read_instruction(folder / "task.md"),
         inputs=if_folder(folder / "inputs"),
+        more_inputs=tuple(folder / "inputs" / name for name in settings.include),
         corpus=if_folder(folder / "corpus"),
         max_steps=settings.max_steps,
         answer_file=settings.answer_file,

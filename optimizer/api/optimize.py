@@ -16,7 +16,6 @@ from optimizer.rollouts.folder import RunFolder, default_out, require_unused
 from optimizer.runs.events import Progress
 from optimizer.runs.lifecycle import Command, PathLike, create, finish, require_unmounted
 from optimizer.runs.result import Result
-from optimizer.sandbox.workspace import copy_inputs
 from optimizer.settings import load_settings
 from optimizer.streams.batch import Batch
 from optimizer.streams.naming import expand
@@ -96,18 +95,6 @@ def _as_task(task: PathLike | Task, inputs: Sequence[PathLike]) -> Iterator[tupl
                 f"{task} names a task, which has its own inputs. --input goes with an instruction."
             )
         else:
-            paths = [user_path(path) for path in inputs]
-            yield one_line(task, 60), Task(instruction=task, inputs=_gathered(paths, Path(scratch)))
-
-
-def _gathered(paths: list[Path], scratch: Path) -> Path | None:
-    """One input is the workspace; several stand in it side by side."""
-    if len(paths) < 2:
-        if paths and not paths[0].exists():
-            raise UsageError(f"The input {paths[0]} does not exist.")
-        return paths[0].resolve() if paths else None
-    for path in map(Path.resolve, paths):
-        if (scratch / path.name).exists():
-            raise UsageError(f"Two inputs are named {path.name}. Put them in one folder, and give that.")
-        copy_inputs(path, scratch / path.name if path.is_dir() else scratch)
-    return scratch
+            paths = tuple(map(user_path, inputs))
+            first = paths[0] if paths else None
+            yield one_line(task, 60), Task(instruction=task, inputs=first, more_inputs=paths[1:])

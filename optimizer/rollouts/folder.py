@@ -2,7 +2,6 @@
 
 import secrets
 import shutil
-import tempfile
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ from pydantic import BaseModel
 from harness_components.harness import Harness
 from office_tasks.task import Task
 from optimizer.errors import UsageError
-from optimizer.sandbox.workspace import copy_inputs
+from optimizer.sandbox.gather import gathered
 from optimizer.settings import Settings
 from optimizer.support.json_files import Record, read_json, write_json
 from optimizer.trajectory.types import Rollout, Trajectory
@@ -39,6 +38,8 @@ class Manifest(BaseModel, frozen=True):
     harness: Harness
     recorded: Trajectory | None = None
     """A run from elsewhere, as further evidence for the editor."""
+    left_out: tuple[str, ...] = ()
+    """Key files and ignored files that the run's copy of the inputs lacks. A folder ends in a slash."""
 
 
 def new_id() -> str:
@@ -96,23 +97,19 @@ class RunFolder:
     def create(self, manifest: Manifest) -> None:
         """Take a copy of the task, so that the run neither touches the user's files nor depends on them."""
         require_unused(self.path)
-        sources = {"inputs": manifest.task.inputs, "corpus": manifest.task.corpus}
-        places = {name: Path("task", name) for name, source in sources.items() if source}
         # Copied aside first, since the run folder may lie inside the inputs.
-        with tempfile.TemporaryDirectory() as aside:
-            for name in places:
-                copy_inputs(sources[name], Path(aside, name))
-            for earlier_run in list(Path(aside).glob(f"*/*/**/{MARKER}")):
-                shutil.rmtree(earlier_run.parent, ignore_errors=True)
-            with locked(self.path):
-                require_unused(self.path)
-                (self.path / _UNFINISHED_MANIFEST).touch()
-                shutil.rmtree(self.path / "task", ignore_errors=True)
-                (self.path / "task").mkdir()
-                for name, place in places.items():
-                    shutil.move(Path(aside, name), self.path / place)
-                task = manifest.task.model_copy(update=places)
-                write_json(self.manifest_file, manifest.model_copy(update={"task": task}))
+        with gathered(manifest.task) as (task, left_out), locked(self.path):
+            require_unused(self.path)
+            (self.path / _UNFINISHED_MANIFEST).touch()
+            shutil.rmtree(self.path / "task", ignore_errors=True)
+            (self.path / "task").mkdir()
+            for name, copy in {"inputs": task.inputs, "corpus": task.corpus}.items():
+                if copy:
+                    for earlier_run in list(copy.glob(f"*/**/{MARKER}")):
+                        shutil.rmtree(earlier_run.parent, ignore_errors=True)
+                    shutil.move(copy, self.path / "task" / name)
+                    task = task.model_copy(update={name: Path("task", name)})
+            write_json(self.manifest_file, manifest.model_copy(update={"task": task, "left_out": left_out}))
 
     def manifest(self) -> Manifest:
         if not self.manifest_file.is_file():

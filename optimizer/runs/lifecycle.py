@@ -24,6 +24,7 @@ from optimizer.runs.disk import disk_errors
 from optimizer.runs.events import Event, Progress
 from optimizer.runs.outcome import conclude
 from optimizer.runs.result import Result, RunFailedError
+from optimizer.sandbox.gather import gathered
 from optimizer.settings import Settings
 from optimizer.support.json_files import read_json
 
@@ -50,7 +51,10 @@ async def starting_harness(
         raise UsageError(str(error)) from error
     resources = await Resources.gather(settings, models, editing=command == "optimize")
     faults = problems(harness, resources.model.context_window)
-    if faults := faults or await try_guards(harness, task, resources):
+    if not faults and harness.of_kind("guard"):
+        with gathered(task) as (copy, _):
+            faults = await try_guards(harness, copy, resources)
+    if faults:
         raise UsageError(f"The starting harness cannot be used: {'; '.join(faults)}")
     return harness
 

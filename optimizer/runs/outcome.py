@@ -16,6 +16,7 @@ from optimizer.runs.result import Result, RolloutSummary, Status
 from optimizer.sandbox.patch import make_patch
 from optimizer.sandbox.workspace import is_repository
 from optimizer.support.json_files import write_json
+from optimizer.support.text import listed
 from optimizer.trajectory.types import Rollout
 
 _SENTENCES: dict[Status, str] = {
@@ -95,6 +96,11 @@ def _warnings(run: Run) -> tuple[str, ...]:
         for model in (run.resources.model, run.resources.editor)
         if model.assumed_context
     ]
+    if left_out := run.manifest.left_out:
+        recorded.append(
+            f"Left out as key files or as ignored by git: {listed(left_out, 20)}. "
+            "To include one, give it with an --input of its own, or under `include` in task.toml."
+        )
     return tuple(dict.fromkeys(recorded + assumed))
 
 
@@ -115,7 +121,8 @@ def _deliver(run: Run, winner: Rollout | None) -> tuple[Path, ...]:
         return ()
     copy_files(winner.files, winner.deliverables, target)
     if is_repository(run.task.inputs):
-        (run.folder.path / "changes.patch").write_bytes(make_patch(run.task.inputs, winner.files))
+        patch = make_patch(run.task.inputs, winner.files, run.manifest.left_out)
+        (run.folder.path / "changes.patch").write_bytes(patch)
     return tuple(target / name for name in winner.deliverables)
 
 

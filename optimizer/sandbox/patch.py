@@ -4,6 +4,7 @@ import os
 import shutil
 import stat
 import tempfile
+from collections.abc import Collection
 from pathlib import Path
 from typing import IO
 
@@ -16,15 +17,17 @@ __all__ = ["is_repository", "make_patch"]
 LINK, PROGRAM, FILE = b"120000", b"100755", b"100644"
 
 
-def make_patch(inputs: Path | None, workspace: Path) -> bytes:
+def make_patch(inputs: Path | None, workspace: Path, withheld: Collection[str] = ()) -> bytes:
     """Covers deletions, renames, binary files, links and the executable bit; empty if nothing changed.
 
     Git never sees the workspace, whose hooks, filters and settings a model may have written. It gets the
     changed files' bytes, as two commits in a repository of our own.
+
+    `withheld` are the user's files that the agent never saw. Its own file of such a name would not apply.
     """
     before, after = sides(inputs, workspace)
     same = {name for name in before.entries.keys() & after.entries if _is_same(before, after, name)}
-    left_out = same | too_large(after, after.entries.keys() - same)
+    left_out = same | set(withheld) | too_large(after, after.entries.keys() - same)
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as stream:
         for branch, side in (("before", before), ("after", after)):
             _write_commit(stream, branch, side, sorted(side.entries.keys() - left_out))

@@ -1,7 +1,12 @@
 """Read the user's git repository, and give a copy of it a history of its own."""
 
+import codecs
 import os
+import re
+import shutil
 import subprocess
+import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
@@ -14,6 +19,7 @@ KEPT_SETTINGS = (
     r"^(core\.(repositoryformatversion|filemode|autocrlf|eol|ignorecase|symlinks|precomposeunicode)"
     r"|extensions\.(objectformat|refstorage))$"
 )
+_FILE_IN_COMMIT = re.compile(rb"^M \d{6} [0-9a-f]{40,64} (.+)\n", re.MULTILINE)
 
 
 def is_repository(folder: Path | None) -> bool:
@@ -38,10 +44,11 @@ def git(folder: Path, *arguments: str, stdin: IO[bytes] | None = None, isolated:
     return done.stdout
 
 
-def unignored_names(checkout: Path) -> set[str]:
+def unignored_names(checkout: Path, under: str = ".") -> set[str]:
     """Tracked files, untracked ones that no rule ignores, and the folders that hold them."""
     names: set[str] = set()
-    for listed in git(checkout, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split(b"\0"):
+    options = ("-z", "--cached", "--others", "--exclude-standard")
+    for listed in git(checkout, "--literal-pathspecs", "ls-files", *options, "--", under).split(b"\0"):
         name = os.fsdecode(listed).rstrip("/")
         while name and name not in names:
             names.add(name)
@@ -69,16 +76,46 @@ def history_files(checkout: Path) -> dict[str, Path]:
     }
 
 
-def finish_history(checkout: Path, git_folder: Path) -> None:
-    """Add the settings, and the folders that git needs even when they are empty."""
-    for name in ("objects", "refs"):
-        (git_folder / name).mkdir(exist_ok=True)
+def copy_history(checkout: Path, files: dict[str, Path], copy: Path) -> None:
+    """Give `copy` the checkout's `history_files` and its harmless settings."""
+    git_folder = copy / ".git"
+    for name in ("objects", "refs"):  # Git needs them even when they are empty.
+        (git_folder / name).mkdir(parents=True)
+    for name, path in files.items():
+        (git_folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, git_folder / name)
     settings = []
     for line in _lines(checkout, "config", "--get-regexp", KEPT_SETTINGS):
         key, _, value = line.partition(" ")
         section, _, name = key.partition(".")
         settings.append(f"[{section}]\n\t{name} = {value or 'true'}\n")
     (git_folder / "config").write_text("".join(settings), encoding="utf-8")
+
+
+def forget(copy: Path, is_secret: Callable[[str], bool]) -> None:
+    """Rewrite a fresh copy's commits and index as if these files had never been added."""
+
+    def run(*arguments: str, stdin: bytes = b"") -> bytes:
+        with tempfile.TemporaryFile() as file:
+            file.write(stdin)
+            file.seek(0)
+            return git(copy, *arguments, stdin=file, isolated=True)
+
+    def unless_secret(change: re.Match[bytes]) -> bytes:
+        name = codecs.escape_decode(change[1][1:-1])[0] if change[1].startswith(b'"') else change[1]
+        return b"" if name in secret else change[0]
+
+    names = run("log", "--all", "-m", "--no-renames", "--name-only", "--format=", "-z") + run(
+        "ls-files", "-z"
+    )
+    secret = {name for name in set(names.split(b"\0")) if is_secret(os.fsdecode(name))}
+    if not secret:
+        return
+    commits = run("fast-export", "--all", "--no-data", "--signed-tags=strip", "--mark-tags", "--reencode=no")
+    run("fast-import", "--force", "--quiet", stdin=_FILE_IN_COMMIT.sub(unless_secret, commits))
+    run("update-index", "--force-remove", "-z", "--stdin", stdin=b"\0".join(secret))
+    run("reflog", "expire", "--expire=all", "--all")
+    run("gc", "--quiet", "--prune=now")
 
 
 def _lines(checkout: Path, *arguments: str) -> list[str]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from optimizer.sandbox.ignore import IgnoreRules
-from optimizer.sandbox.inputs import MAX_GB, copy_inputs, list_inputs
+from optimizer.sandbox.inputs import MAX_GB, copy_inputs
 from optimizer.sandbox.repository import is_repository
 from optimizer.sandbox.tree import Listing, is_safe, open_regular, walk
 
@@ -46,11 +46,15 @@ class Side(NamedTuple):
     entries: Listing
 
 
+def _is_work(name: str, _is_folder: bool) -> bool:
+    return name.rpartition("/")[2] not in NOT_WORK
+
+
 def snapshot(workspace: Path) -> dict[str, Stamp]:
     """A stamp for each regular file; one that differs between two snapshots was written."""
     return {
         name: Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
-        for name, status in walk(workspace, lambda name, _: name.rpartition("/")[2] not in NOT_WORK)
+        for name, status in walk(workspace, _is_work)
         if stat.S_ISREG(status.st_mode)
     }
 
@@ -120,7 +124,7 @@ def _readable(name: str) -> str:
 
 def sides(inputs: Path | None, workspace: Path, wanted: Collection[str] = ()) -> tuple[Side, Side]:
     """Before and after. In a repository, ignore rules apply to new files only, as in git."""
-    root, listing = list_inputs(inputs) if inputs else (workspace, {})
+    listing = dict(walk(inputs, _is_work)) if inputs else {}
     rules = IgnoreRules(workspace) if is_repository(inputs) else None
     ignored: set[str] = set()
     exempt = {path.as_posix() for name in wanted for path in (Path(name), *Path(name).parents)}
@@ -131,13 +135,12 @@ def sides(inputs: Path | None, workspace: Path, wanted: Collection[str] = ()) ->
             ignored.add(name)
         return last not in NOT_WORK and (name in listing or name in exempt or name not in ignored)
 
-    return _side(root, listing), _side(workspace, dict(walk(workspace, keep)))
+    return _side(inputs or workspace, listing), _side(workspace, dict(walk(workspace, keep)))
 
 
 def _side(root: Path, listing: Listing) -> Side:
     def counts(name: str, status: os.stat_result) -> bool:
-        is_work = NOT_WORK.isdisjoint(name.split("/"))
-        return is_work and not stat.S_ISDIR(status.st_mode) and is_safe(root, name, status)
+        return not stat.S_ISDIR(status.st_mode) and is_safe(root, name, status)
 
     return Side(root, {name: status for name, status in listing.items() if counts(name, status)})
 

@@ -6,6 +6,7 @@ import pytest
 
 from optimizer.errors import UsageError
 from optimizer.sandbox import inputs
+from optimizer.sandbox.gather import gather
 from optimizer.sandbox.patch import make_patch
 from optimizer.sandbox.workspace import Changes, changes, copy_inputs, is_repository, remove_unsafe, snapshot
 
@@ -55,25 +56,33 @@ def repository(tmp_path):
     return write(root, dict.fromkeys(["a.log", "build/out", "lib/x.tmp", "lib/keep.log", "draft.txt"], "x"))
 
 
+def set_up(source, workspace):
+    """As a run does it. Gives the run's own copy."""
+    copy = workspace.with_name("run-inputs")
+    gather([source], copy)
+    copy_inputs(copy, workspace)
+    return copy
+
+
 def test_a_read_only_source_gives_a_writable_copy(tmp_path, workspace):
     source = write(tmp_path / "in", {"Q1 予算/é.txt": "x", "run.sh": "y"})
     for name, mode in {"Q1 予算/é.txt": 0o444, "run.sh": 0o555, "Q1 予算": 0o555}.items():
         (source / name).chmod(mode)
-    copy_inputs(source, workspace)
+    copy = set_up(source, workspace)
     assert contents(workspace) == contents(source)
     assert all(path.stat().st_mode & 0o200 for path in workspace.rglob("*"))
     assert os.access(workspace / "run.sh", os.X_OK)
-    assert changes(source, workspace) == Changes((), ())
+    assert changes(copy, workspace) == Changes((), ())
 
 
 def test_no_inputs_one_file_and_a_missing_path(tmp_path, workspace):
     copy_inputs(None, workspace)
     source = write(tmp_path / "in", {"a.txt": "a", "b.txt": "b"})
-    copy_inputs(source / "a.txt", workspace)
+    copy = set_up(source / "a.txt", workspace)
     assert changes(None, workspace) == Changes(("a.txt",), ())
-    assert changes(source / "a.txt", workspace) == Changes((), ())
+    assert changes(copy, workspace) == Changes((), ())
     with pytest.raises(UsageError, match="absent"):
-        copy_inputs(tmp_path / "absent", workspace)
+        set_up(tmp_path / "absent", workspace)
 
 
 def test_links_that_lead_out_and_special_files_are_left_out(tmp_path, workspace, caplog):
@@ -82,32 +91,32 @@ def test_links_that_lead_out_and_special_files_are_left_out(tmp_path, workspace,
     (source / "absolute").symlink_to(source / "a.txt")
     (source / "roundabout").symlink_to("../in/a.txt")
     os.mkfifo(source / "pipe")
-    copy_inputs(source, workspace)
+    copy = set_up(source, workspace)
     assert {path.name for path in workspace.iterdir()} == {"a.txt", "absolute", "roundabout"}
     assert {path.resolve() for path in workspace.iterdir()} == {workspace / "a.txt"}
     assert str(source / "out") in caplog.text
-    assert changes(source, workspace) == Changes((), ())
-    assert make_patch(source, workspace) == b""
+    assert changes(copy, workspace) == Changes((), ())
+    assert make_patch(copy, workspace) == b""
 
 
 def test_too_much_input_is_refused_before_copying(tmp_path, workspace, monkeypatch):
     source = write(tmp_path / "in", {"huge": ""})
     os.truncate(source / "huge", 6 * 2**30)
     with pytest.raises(UsageError, match="5 GB"):
-        copy_inputs(source, workspace)
+        set_up(source, workspace)
     monkeypatch.setattr(inputs, "MAX_FILES", 2)
     with pytest.raises(UsageError, match="2 files"):
-        copy_inputs(write(tmp_path / "many", dict.fromkeys("abc", "")), workspace)
+        set_up(write(tmp_path / "many", dict.fromkeys("abc", "")), workspace)
     assert not workspace.exists()
 
 
 def test_a_repository_is_copied_without_ignored_files_or_remotes(repository, workspace):
     git(repository, "remote", "add", "origin", "https://user:token@example.invalid/x")
-    copy_inputs(repository, workspace)
+    copy = set_up(repository, workspace)
     assert work_files(repository).keys() - work_files(workspace).keys() == {"a.log", "build/out", "lib/x.tmp"}
     assert git(workspace, "status", "--short") == git(repository, "status", "--short")
     assert b"token" not in (workspace / ".git/config").read_bytes()
-    assert changes(repository, workspace) == Changes((), ())
+    assert changes(copy, workspace) == Changes((), ())
     assert is_repository(workspace) and not is_repository(workspace / "lib")
 
 
@@ -115,7 +124,7 @@ def test_a_repository_is_copied_without_ignored_files_or_remotes(repository, wor
 def test_a_checkout_that_borrows_its_history_gets_its_own(repository, workspace, tmp_path, making):
     git(repository, *making, tmp_path / "other")
     original = contents(repository)
-    copy_inputs(tmp_path / "other", workspace)
+    set_up(tmp_path / "other", workspace)
     git(write(workspace, {"app.py": "print(2)\n"}), "commit", "-am", "second")
     assert contents(repository) == original
     shutil.rmtree(repository)
@@ -128,7 +137,7 @@ def test_a_submodule_keeps_its_files_and_its_rules(repository, workspace, tmp_pa
     git(outer, "init")
     git(outer, "submodule", "add", repository, "inner")
     write(outer, {"inner/b.log": "x"})
-    copy_inputs(outer, workspace)
+    set_up(outer, workspace)
     assert work_files(outer).keys() - work_files(workspace).keys() == {"inner/b.log"}
     assert git(workspace, "status", "--short") == git(outer, "status", "--short")
 
@@ -136,7 +145,7 @@ def test_a_submodule_keeps_its_files_and_its_rules(repository, workspace, tmp_pa
 def test_a_worktree_whose_repository_is_gone_is_named(tmp_path, workspace):
     source = write(tmp_path / "orphan", {".git": f"gitdir: {tmp_path}/gone\n"})
     with pytest.raises(UsageError, match="orphan"):
-        copy_inputs(source, workspace)
+        set_up(source, workspace)
 
 
 def test_a_snapshot_shows_writes_and_skips_caches(workspace):
@@ -151,22 +160,22 @@ def test_a_snapshot_shows_writes_and_skips_caches(workspace):
 
 def test_changes_go_by_content(tmp_path, workspace):
     source = write(tmp_path / "in", dict.fromkeys(["same", "edited", "gone", "linked"], "1"))
-    copy_inputs(source, workspace)
+    copy = set_up(source, workspace)
     write(workspace, {"same": "1", "edited": "2", "new/file": "", "__pycache__/x": "", ".gitignore": "new"})
     shutil.copystat(source / "edited", workspace / "edited")
     (workspace / "gone").unlink()
     (workspace / "linked").unlink()
     (workspace / "linked").symlink_to(source / "linked")
-    assert changes(source, workspace) == Changes((".gitignore", "edited", "new/file"), ("gone", "linked"))
+    assert changes(copy, workspace) == Changes((".gitignore", "edited", "new/file"), ("gone", "linked"))
 
 
 def test_new_files_are_ignored_as_git_ignores_them(repository, workspace):
-    copy_inputs(repository, workspace)
+    copy = set_up(repository, workspace)
     new = ["b.log", "build/new", "lib/y.tmp", "lib/d/keep.log", "y.tmp", "d/data/a", "d/data/keep", "d/x/y/w"]
     write(workspace, dict.fromkeys([*new, "build/tracked.txt"], "new"))
     write(workspace, {"d/.gitignore": "data/**\n!data/keep\n!\n[z-a]\ntrailing\\\n/x/*\n!/x/y/\n"})
     by_git = set(git(workspace, "ls-files", "--modified", "--others", "--exclude-standard").split())
-    assert set(changes(repository, workspace).written) == by_git - {"draft.txt", "lib/keep.log"}
+    assert set(changes(copy, workspace).written) == by_git - {"draft.txt", "lib/keep.log"}
 
 
 def test_unsafe_entries_are_removed(tmp_path, workspace):
@@ -182,29 +191,30 @@ def test_unsafe_entries_are_removed(tmp_path, workspace):
 
 
 def test_the_patch_turns_the_inputs_into_the_workspace(repository, workspace):
-    copy_inputs(repository, workspace)
+    copy = set_up(repository, workspace)
     (workspace / "long.txt").rename(workspace / "lib/moved.txt")
     (workspace / "draft.txt").unlink()
     (workspace / "alias").symlink_to("app.py")
     (workspace / "build/tracked.txt").chmod(0o755)
     write(workspace, {"app.py": "a\r\nb", "logo.bin": b"\0\xff", 'a "新"\n.txt': "x", "empty": ""})
-    patch = make_patch(repository, workspace)
+    patch = make_patch(copy, workspace)
     assert b"rename to lib/moved.txt" in patch
     git(repository, "apply", stdin=patch)
     assert work_files(workspace).items() <= work_files(repository).items()
     assert not (repository / "draft.txt").exists()
     assert os.access(repository / "build/tracked.txt", os.X_OK)
-    assert make_patch(repository, workspace) == b""
+    gather([repository], copy.with_name("patched"))
+    assert make_patch(copy.with_name("patched"), workspace) == b""
 
 
 def test_the_patch_obeys_nothing_in_the_workspace(repository, workspace, tmp_path):
-    copy_inputs(repository, workspace)
+    copy = set_up(repository, workspace)
     for setting in ("core.fsmonitor", "filter.x.clean", "diff.x.textconv", "diff.external"):
         git(workspace, "config", setting, f"touch {tmp_path}/ran")
     write(workspace, {".gitattributes": "* filter=x diff=x\n", "app.py": "print(2)\n", "d/a": "a"})
     os.mkfifo(workspace / "d/.gitignore")
     (workspace / "leak").symlink_to(write(tmp_path, {"secret": "hush"}) / "secret")
-    patch = make_patch(repository, workspace)
+    patch = make_patch(copy, workspace)
     assert b"+print(2)" in patch
     assert b"leak" not in patch
     assert not (tmp_path / "ran").exists()
