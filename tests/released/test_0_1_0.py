@@ -20,7 +20,7 @@ ADOPTED = ("starter-script", "stop-on-delivery")
 
 @pytest.fixture
 def released(tmp_path):
-    with tarfile.open(Path(__file__).with_name("released-0.1.0.tar.xz")) as archive:
+    with tarfile.open(Path(__file__).with_name("0.1.0.tar.xz")) as archive:
         archive.extractall(tmp_path, filter="data")
     return tmp_path
 
