@@ -3,6 +3,7 @@
 import json
 import time
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -58,6 +59,23 @@ class Tokens(BaseModel, frozen=True):
     calls: int = 0
     estimated_calls: int = 0
     lost_calls: int = 0
+
+
+Bill = tuple[Tokens, float | None]
+"""Tokens and dollars. The dollars are None if any price is unknown."""
+
+
+def total_bill(bills: Sequence[Bill]) -> Bill:
+    counts: Counter[str] = Counter()
+    by_role: Counter[str] = Counter(agent=0, editor=0)
+    by_stage: Counter[str] = Counter()
+    for tokens, _ in bills:
+        counts.update(tokens.model_dump(exclude={"by_role", "by_stage"}))
+        by_role.update(tokens.by_role)
+        by_stage.update(tokens.by_stage)
+    prices = [usd for _, usd in bills]
+    usd = None if None in prices else sum(filter(None, prices), 0.0)
+    return Tokens(**counts, by_role=by_role, by_stage=by_stage), usd
 
 
 class Ledger:

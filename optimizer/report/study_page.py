@@ -114,8 +114,8 @@ def _overtaking(plan: Plan, parts: list[Part], scrub: Scrubber) -> Iterator[tupl
 
 
 def _score(plan: Plan, part: Part, model: str, does: str) -> Estimate | None:
-    arms = (a.name for a in plan.arms if (a.model, a.method.does, a.unseen) == (model, does, part.unseen))
-    cell = model, next(arms, None)
+    arm = plan.first_arm(model, does, part.unseen)
+    cell = model, arm and arm.name
     return next((each.score for each in part.analysis.cells if (each.model, each.harness) == cell), None)
 
 

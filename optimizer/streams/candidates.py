@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 
 from pydantic import BaseModel
 
@@ -21,9 +22,10 @@ DECIDED = ("helped", "no_effect", "hurt")
 _OPPOSITE: dict[Verdict, Verdict] = {"helped": "hurt", "hurt": "helped"}
 
 
-class Check(BaseModel, frozen=True):
-    """A contrast that was made for the general harness. It is stored in its task's run folder."""
+class TrialResult(BaseModel, frozen=True):
+    """How a component fared when it was tried on another task. It is stored in that task's run folder."""
 
+    stored_as: ClassVar[str] = "check"
     edit: Edit
     contrast: Contrast
     rollout: RolloutSummary
@@ -43,7 +45,7 @@ class Candidate:
         return shape_of(as_component(self.edit))
 
     def is_like(self, other: "Candidate") -> bool:
-        """By the library's test for near-duplicates."""
+        """Whether the library would take the two for near-duplicates."""
         return (
             self._shape.skeleton == other._shape.skeleton
             and same_prose(self._shape.words, other._shape.words)
@@ -63,7 +65,7 @@ class Candidate:
 
     @property
     def promise(self) -> tuple[int, int]:
-        """By the tasks' own runs alone, so that checking does not change what is checked next."""
+        """A sort key. It ignores trials, so that a resumed stream tries components in the same order."""
         own = [each.verdict for each in self.contrasts.values() if each.reused]
         return own.count("helped") - 2 * own.count("hurt"), len(self.carried_into_play)
 
@@ -100,7 +102,7 @@ def carried_by(slot: Slot) -> tuple[Edit, ...]:
 
 
 def _proven(slot: Slot) -> Iterator[tuple[Edit, str]]:
-    """What helped here, with its evidence. A finding's own edit will not do: it may hold the task's facts."""
+    """The edits that helped here, with evidence. Archived versions are used, as they hold no task facts."""
     archive, carried = slot.load(Archive, "archive"), carried_by(slot)
     helped = {each.edit.name: each.evidence for each in findings(slot) if each.verdict == "helped"}
     removals = {edit.undone().name for edit in carried}
@@ -130,9 +132,7 @@ def _contrasts(slot: Slot) -> Iterator[tuple[Edit, Contrast]]:
             yield edit, _reused(slot, verdict, f"With it taken out: {finding.evidence}", played)
         else:
             yield finding.edit, _reused(slot, finding.verdict, finding.evidence, bool(finding.came_into_play))
-    yield from (
-        (check.edit, check.contrast) for check in slot.all(Check) if check.contrast.verdict in DECIDED
-    )
+    yield from ((t.edit, t.contrast) for t in slot.all(TrialResult) if t.contrast.verdict in DECIDED)
 
 
 def _is_contrast(finding: Finding) -> bool:

@@ -15,7 +15,7 @@ from optimizer.rollouts.rollout import roll_out
 from optimizer.rollouts.run import Run
 from optimizer.runs.outcome import summarize
 from optimizer.streams.batch import Contrast
-from optimizer.streams.candidates import Candidate, Check, carried_by
+from optimizer.streams.candidates import Candidate, TrialResult, carried_by
 from optimizer.streams.folder import Slot
 from optimizer.trajectory.contrast import contrast
 from optimizer.trajectory.types import Rollout
@@ -63,7 +63,7 @@ def _trial(candidate: Candidate, kept: tuple[Edit, ...], start: Harness) -> Tria
     return Trial(candidate.edit, carried, edits) if differs else None
 
 
-async def check(run: Run, trial: Trial) -> Check:
+async def check(run: Run, trial: Trial) -> TrialResult:
     reference = run.folder.rollout(REFERENCE)
     new = await roll_out(run, trial.id, "check", apply(run.manifest.harness, trial.edits))
     having, lacking = (reference, new) if trial.carried else (new, reference)
@@ -76,7 +76,7 @@ async def check(run: Run, trial: Trial) -> Check:
     else:
         verdict, evidence = await _verdict(run, trial.edit, having, lacking)
     run.tell(f"compare-{trial.id}", "done", f"{trial.edit.name}: {verdict.replace('_', ' ')}")
-    return Check(
+    return TrialResult(
         edit=trial.edit,
         contrast=Contrast(
             task=run.manifest.name, verdict=verdict, evidence=evidence, came_into_play=played, reused=False

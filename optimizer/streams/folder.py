@@ -1,6 +1,5 @@
-"""The folder of a stream. A task's place in it is its number, because an agent can see its own path."""
+"""The folder of a stream. Task folders are numbered, not named, because an agent can see its own path."""
 
-from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
@@ -10,15 +9,13 @@ from pydantic import BaseModel
 
 from harness_components.harness import Harness
 from office_tasks import Task
-from optimizer.models.ledger import Ledger, Tokens
+from optimizer.models.ledger import Bill, Ledger, total_bill
 from optimizer.rollouts.folder import RunFolder
 from optimizer.runs.result import Result, Status
 from optimizer.settings import Settings
 from optimizer.streams import PLAN_FILE
 from optimizer.support.json_files import read_json
 from optimizer.support.text import one_line
-
-Bill = tuple[Tokens, float | None]
 
 
 class Plan(BaseModel, frozen=True):
@@ -73,16 +70,9 @@ class StreamFolder:
 
 
 def bill_of(ledgers: Iterable[Path]) -> Bill:
-    """The sum of those ledgers that exist. The dollars are None if any price is unknown."""
-    counts: Counter[str] = Counter()
-    by_role: Counter[str] = Counter(agent=0, editor=0)
-    by_stage: Counter[str] = Counter()
-    usd: float | None = 0.0
+    """The sum of those ledgers that exist."""
+    bills = []
     for path in filter(Path.exists, ledgers):
         with closing(Ledger(path)) as ledger:
-            tokens, cost = ledger.bill()
-        counts.update(tokens.model_dump(exclude={"by_role", "by_stage"}))
-        by_role.update(tokens.by_role)
-        by_stage.update(tokens.by_stage)
-        usd = None if usd is None or cost is None else usd + cost
-    return Tokens.model_validate({**counts, "by_role": by_role, "by_stage": by_stage}), usd
+            bills.append(ledger.bill())
+    return total_bill(bills)

@@ -8,7 +8,7 @@ from harness_components.validate import problems
 from optimizer.streams.batch import GeneralComponent, Standing
 from optimizer.streams.candidates import Candidate
 from optimizer.streams.checks import MOST_COMPONENTS
-from optimizer.support.text import counted
+from optimizer.support.text import counted, words
 
 
 def assemble(
@@ -69,7 +69,7 @@ def _checked(candidate: Candidate, why_not: str) -> str:
         return "" if idle else f"Not checked on a task that it was not made from: {why_not}."
     tasks = counted(len(candidate.checks), "task")
     which = " that it was not made from" if candidate.source else ", which the library may have met before"
-    return f"Checked on {tasks}{which}: {', '.join(c.verdict.replace('_', ' ') for c in candidate.checks)}."
+    return f"Checked on {tasks}{which}: {', '.join(words(c.verdict) for c in candidate.checks)}."
 
 
 def _obstacle(start: Harness, edits: Sequence[Edit], context_window: int) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from optimizer.runs.result import Result, Status
 from optimizer.streams.batch import Batch, GeneralComponent, TaskOutcome, TaskRollout
-from optimizer.streams.candidates import Check
+from optimizer.streams.candidates import TrialResult
 from optimizer.streams.folder import Slot, StreamFolder, bill_of
 from optimizer.support.json_files import write_json
 from optimizer.support.text import counted, one_line, words
@@ -45,7 +45,7 @@ def conclude(
             TaskRollout(task=slot.name, **dict(rollout))
             for slot, result in results.items()
             if result
-            for rollout in (*result.rollouts, *(check.rollout for check in slot.all(Check)))
+            for rollout in (*result.rollouts, *(trial.rollout for trial in slot.all(TrialResult)))
         ),
         tokens=tokens,
         usd=usd,

@@ -5,8 +5,8 @@ from contextlib import asynccontextmanager
 
 from optimizer.errors import BudgetSpentError
 from optimizer.models.budget import Budget
+from optimizer.models.ledger import Bill
 from optimizer.models.model import Model
-from optimizer.streams.folder import Bill
 
 
 class Share(Budget):

@@ -22,7 +22,7 @@ from optimizer.runs.lifecycle import Command, as_events, create, finish, startin
 from optimizer.settings import MANUAL, Settings
 from optimizer.streams import PLAN_FILE, checks
 from optimizer.streams.batch import Batch, BatchFailedError, GeneralComponent
-from optimizer.streams.candidates import Check, gather
+from optimizer.streams.candidates import TrialResult, gather
 from optimizer.streams.folder import Plan, Slot, StreamFolder, bill_of
 from optimizer.streams.general import assemble
 from optimizer.streams.outcome import conclude
@@ -82,10 +82,10 @@ class _Stream:
         self.broken_checks: list[str] = []
 
     async def to_end(self) -> Batch:
-        # What failed before comes last, or a few hopeless tasks would stop every resume.
+        # Tasks that failed before go last. Otherwise they could stop every resume before the rest ran.
         unfinished = [slot for slot in self.folder.slots if not slot.finished]
         pending = iter(sorted(unfinished, key=lambda slot: slot.status == "failed"))
-        # Alone until one is done: the others then start warm, and a wrong key costs one call.
+        # Run one at a time until one finishes, so that the rest can learn from it and a bad key fails early.
         for slot in pending:
             if not self.stopped:
                 await self.guarded(self.run_task, slot)
@@ -162,7 +162,7 @@ class _Stream:
         return components
 
     async def run_checks(self, slot: Slot, trials: Sequence[checks.Trial]) -> None:
-        """They take place in the task's folder, with a ledger apart, so that the task's own bill stands."""
+        """Trials run in the task's folder but have their own ledger, so the task's bill does not change."""
         if self.budget.refused:
             return
         resources = await Resources.gather(self.settings, self.models, editing=True)
@@ -174,7 +174,7 @@ class _Stream:
             run = Run(slot, manifest, resources, ledger, as_events(self.progress, manifest), budget=share)
             for trial in trials:
                 if not self.budget.refused:
-                    await slot.once(Check, trial.id, partial(checks.check, run, trial))
+                    await slot.once(TrialResult, trial.id, partial(checks.check, run, trial))
             run.tell(RESULT, "done", "checked")
 
     def why_unchecked(self) -> str:
@@ -193,6 +193,6 @@ def _usual_concurrency(settings: Settings) -> int:
 
 
 def _anchored(task: Task) -> Task:
-    """A stream may be resumed from another folder."""
+    """Make its paths absolute, since a stream may be resumed from another folder."""
     folders = {"inputs": task.inputs, "corpus": task.corpus}
     return task.model_copy(update={name: path.resolve() for name, path in folders.items() if path})

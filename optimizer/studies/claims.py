@@ -89,9 +89,7 @@ def splits(pairs: Sequence[Pair], arms: Mapping[str, Arm], rows: Rows) -> Iterat
             or not (frozen.source and stock)
         ):
             continue
-        ladder = [rows[id] for id in (pair.against, stock.id, frozen.id, frozen.source)]
-        # Only on the same runs do the parts add up.
-        ladder = scored_in_all(ladder)
+        ladder = scored_in_all([rows[id] for id in (pair.against, stock.id, frozen.id, frozen.source)])
         parts = {"total": (3, 0), "stock": (1, 0), "editor": (2, 1), "selection": (3, 2)}
         found = {
             name: paired_difference(ladder[upper], ladder[lower]) for name, (upper, lower) in parts.items()

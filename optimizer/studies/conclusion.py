@@ -7,7 +7,7 @@ from statistics import fmean
 
 from optimizer.disclosure import DisclosureCard, disclosure_card
 from optimizer.loop.records import rollouts_of
-from optimizer.models.ledger import Tokens
+from optimizer.models.ledger import Bill, total_bill
 from optimizer.rollouts.folder import RunFolder
 from optimizer.studies.analysis import Analysis, analyze_rows
 from optimizer.studies.arms import Arm
@@ -33,7 +33,7 @@ def conclude(folder: StudyFolder, plan: Plan, stopped: str | None) -> StudyResul
 
 
 def current_result(folder: StudyFolder, plan: Plan) -> StudyResult:
-    """A study that was killed, or is still under way, has records that no result tells of yet."""
+    """The stored result, or a new one if runs have been scored since it was written."""
     if folder.result.exists():
         stored = read_json(folder.result, StudyResult)
         if not stored.missing or len(stored.missing) == folder.gaps(plan):
@@ -128,7 +128,7 @@ def _summary(folder: StudyFolder, arm: Arm, records: Sequence[Record]) -> ArmSum
 
 
 def _card(folder: StudyFolder, records: Sequence[Record]) -> DisclosureCard:
-    """Runs of one arm may differ, as frozen harnesses do, so a layer says for how many it holds."""
+    """One card for all of an arm's runs. Where they differ, a layer gives its commonest text and count."""
     runs = [RunFolder(folder.path / record.row.folder) for record in records]
     cards: Iterator[DisclosureCard] = map(disclosure_card, runs)
     first = next(cards)
@@ -163,14 +163,5 @@ def _usual(texts: Counter[str]) -> str:
     return text if len(texts) == 1 else f"In {count} of {texts.total()} runs (each has its own card): {text}"
 
 
-def _bill(records: Sequence[Record]) -> tuple[Tokens, float | None]:
-    prices = [record.row.usd for record in records]
-    counts: Counter[str] = Counter()
-    by_role: Counter[str] = Counter()
-    by_stage: Counter[str] = Counter()
-    for record in records:
-        counts.update(record.tokens.model_dump(exclude={"by_role", "by_stage"}))
-        by_role.update(record.tokens.by_role)
-        by_stage.update(record.tokens.by_stage)
-    usd = None if None in prices else sum(filter(None, prices))
-    return Tokens(**counts, by_role=by_role, by_stage=by_stage), usd
+def _bill(records: Sequence[Record]) -> Bill:
+    return total_bill([(record.tokens, record.row.usd) for record in records])

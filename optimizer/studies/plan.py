@@ -62,6 +62,11 @@ class Plan(BaseModel, frozen=True):
         """The names of the controls that run the default's harness again."""
         return {arm.name for arm in self.arms if arm.method.topic == "noise" or arm.method.does == "reruns"}
 
+    def first_arm(self, model: str, does: str, unseen: bool) -> Arm | None:
+        return next(
+            (a for a in self.arms if (a.model, a.method.does, a.unseen) == (model, does, unseen)), None
+        )
+
     def chains(self) -> Iterator[list[Visit]]:
         """Visits that must be made one after another. Chains do not depend on each other."""
         for seed in self.seeds:

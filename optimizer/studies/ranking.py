@@ -18,8 +18,7 @@ def rank(plan: Plan, rows: Rows) -> Ranking | None:
         return None
 
     def first(model: str, does: str, unseen: bool) -> Sequence[ResultRow]:
-        arms = (a for a in plan.arms if (a.model, a.method.does, a.unseen) == (model, does, unseen))
-        return next((rows[arm.id] for arm in arms), [])
+        return rows[arm.id] if (arm := plan.first_arm(model, does, unseen)) else []
 
     optimized = first(plan.weak, "optimize", False)
     shipped = _reversal(first(plan.weak, "run", False), optimized, first(plan.strong, "run", False))

@@ -2,8 +2,8 @@
 
 from harness_components.export.mapping import write_file
 from harness_components.export.targets import CODEX
+from optimizer.agents.outside.agent_run import AgentRun
 from optimizer.agents.outside.packaged import LIMITATIONS, PackagedAgent
-from optimizer.agents.outside.visit import Visit
 from optimizer.sandbox import Completed
 from optimizer.support.templates import render
 
@@ -23,8 +23,8 @@ class Codex(PackagedAgent):
     package = "@openai/codex"
     target = CODEX
 
-    async def work(self, visit: Visit) -> Completed:
-        settings = render("agents/outside/codex.toml", visit=visit, job=visit.job)
-        write_file(visit.home / CODEX.home_settings / "config.toml", settings)
-        argv = [str(self.program.path), *_OPTIONS, "--model", visit.model_name, "-"]
-        return await visit.execute(argv, {"METER_TOKEN": visit.meter.token}, visit.job.instruction)
+    async def work(self, run: AgentRun) -> Completed:
+        settings = render("agents/outside/codex.toml", run=run, job=run.job)
+        write_file(run.home / CODEX.home_settings / "config.toml", settings)
+        argv = [str(self.program.path), *_OPTIONS, "--model", run.model_name, "-"]
+        return await run.execute(argv, {"METER_TOKEN": run.meter.token}, run.job.instruction)

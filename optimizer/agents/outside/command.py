@@ -9,9 +9,9 @@ from pathlib import Path
 from harness_components import skills
 from harness_components.export import always_on
 from harness_components.harness import Harness
+from optimizer.agents.outside.agent_run import AgentRun
 from optimizer.agents.outside.program import Program, find_program
 from optimizer.agents.outside.record import AgentFailedError
-from optimizer.agents.outside.visit import Visit
 from optimizer.agents.protocol import Job
 from optimizer.errors import UsageError
 from optimizer.sandbox import Completed
@@ -57,20 +57,20 @@ class CommandAgent:
     async def run(self, job: Job) -> Trajectory:
         if lacking := self.lacks(job.harness):
             raise AgentFailedError(f"A command agent cannot load guards or helpers: {', '.join(lacking)}.")
-        visit = await asyncio.to_thread(Visit, job, self.name, self._program)
-        return await visit.record(self._work, tools_only=False, preamble=_preamble(visit.harness))
+        run = await asyncio.to_thread(AgentRun, job, self.name, self._program)
+        return await run.record(self._work, tools_only=False, preamble=_preamble(run.harness))
 
-    async def _work(self, visit: Visit) -> Completed:
-        url, task = f"{visit.meter.url}/v1", visit.job.instruction
+    async def _work(self, run: AgentRun) -> Completed:
+        url, task = f"{run.meter.url}/v1", run.job.instruction
         env = {
             "OPENAI_BASE_URL": url,
             "OPENAI_API_BASE": url,
-            "OPENAI_API_KEY": visit.meter.token,
-            "OPENAI_MODEL": visit.model_name,
+            "OPENAI_API_KEY": run.meter.token,
+            "OPENAI_MODEL": run.model_name,
         }
         arguments = [slot[1] + task if (slot := _TASK.fullmatch(word)) else word for word in self._arguments]
         stdin = task if arguments == self._arguments else ""
-        return await visit.execute([str(self._program.path), *arguments], env, stdin)
+        return await run.execute([str(self._program.path), *arguments], env, stdin)
 
 
 def _preamble(harness: Harness) -> str:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from harness_components.export.mapping import write_file
 from harness_components.export.targets import OPENCODE
+from optimizer.agents.outside.agent_run import AgentRun
 from optimizer.agents.outside.packaged import LIMITATIONS, PackagedAgent
 from optimizer.agents.outside.program import locate
-from optimizer.agents.outside.visit import Visit
 from optimizer.models.meter.wire import parsed
 from optimizer.sandbox import Completed
 
@@ -33,18 +33,16 @@ class OpenCode(PackagedAgent):
         ripgrep = locate("rg", "OpenCode needs it for skills: apt install ripgrep")
         self.program = replace(self.program, tools=(*self.program.tools, ripgrep))
 
-    async def work(self, visit: Visit) -> Completed:
-        pretend_installed(visit.home / OPENCODE.home_settings)
-        env = {**OFFLINE, "OPENCODE_CONFIG_CONTENT": json.dumps(_settings(visit))}
+    async def work(self, run: AgentRun) -> Completed:
+        pretend_installed(run.home / OPENCODE.home_settings)
+        env = {**OFFLINE, "OPENCODE_CONFIG_CONTENT": json.dumps(_settings(run))}
         argv = [str(self.program.path), "run", "--format", "json", "--title", "task"]
-        with _left_as_found(visit.job.workdir.files / OPENCODE.settings):
-            done = await visit.execute(argv, env, visit.job.instruction)
-            while (
-                visit.seen.has_answer and not done.timed_out and (reason := await _refusal_to_finish(visit))
-            ):
-                done = await visit.execute([*argv, "--continue"], env, reason)
+        with _left_as_found(run.job.workdir.files / OPENCODE.settings):
+            done = await run.execute(argv, env, run.job.instruction)
+            while run.seen.has_answer and not done.timed_out and (reason := await _refusal_to_finish(run)):
+                done = await run.execute([*argv, "--continue"], env, reason)
         # It exits with 1 after any error, even an overflow that it got past.
-        return replace(done, exit_code=0) if visit.seen.has_answer else done
+        return replace(done, exit_code=0) if run.seen.has_answer else done
 
 
 def pretend_installed(folder: Path) -> None:
@@ -71,19 +69,19 @@ def _left_as_found(folder: Path) -> Iterator[None]:
                 path.unlink(missing_ok=True)
 
 
-async def _refusal_to_finish(visit: Visit) -> str | None:
+async def _refusal_to_finish(run: AgentRun) -> str | None:
     """A plugin cannot refuse a stop, so the guards are asked once OpenCode has exited."""
-    if not visit.job.harness.of_kind("guard"):
+    if not run.job.harness.of_kind("guard"):
         return None
-    asked = await visit.execute(["sh", "-c", visit.guards.command], {}, '{"hook_event_name": "Stop"}')
+    asked = await run.execute(["sh", "-c", run.guards.command], {}, '{"hook_event_name": "Stop"}')
     return parsed(asked.output.strip().rpartition("\n")[2]).get("reason")
 
 
-def _settings(visit: Visit) -> dict[str, object]:
-    model, name = visit.job.model, visit.model_name
+def _settings(run: AgentRun) -> dict[str, object]:
+    model, name = run.job.model, run.model_name
     provider = {
         "npm": "@ai-sdk/openai-compatible",
-        "options": {"baseURL": f"{visit.meter.url}/v1", "apiKey": visit.meter.token, **_PATIENT},
+        "options": {"baseURL": f"{run.meter.url}/v1", "apiKey": run.meter.token, **_PATIENT},
         "models": {name: {"limit": {"context": model.context_window, "output": model.max_output_tokens}}},
     }
     return {

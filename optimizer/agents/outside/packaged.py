@@ -10,8 +10,8 @@ from harness_components.export.targets import Target
 from harness_components.harness import Harness, HarnessError
 from harness_components.project import own_text
 from harness_components.text_files import read_text
+from optimizer.agents.outside.agent_run import AgentRun
 from optimizer.agents.outside.program import find_program
-from optimizer.agents.outside.visit import Visit
 from optimizer.agents.protocol import Job
 from optimizer.errors import UsageError
 from optimizer.sandbox import Completed
@@ -37,24 +37,24 @@ class PackagedAgent(ABC):
     async def run(self, job: Job) -> Trajectory:
         if not job.model.tools:
             raise UsageError(f"{self.name} needs a model with tool calls, and {job.model.label} has none.")
-        visit = await asyncio.to_thread(Visit, job, self.name, self.program)
-        self._furnish(visit)
-        return await visit.record(self.work)
+        run = await asyncio.to_thread(AgentRun, job, self.name, self.program)
+        self._furnish(run)
+        return await run.record(self.work)
 
     @abstractmethod
-    async def work(self, visit: Visit) -> Completed:
+    async def work(self, run: AgentRun) -> Completed:
         """Point the program at the meter, and run it on the task."""
 
-    def _furnish(self, visit: Visit) -> None:
+    def _furnish(self, run: AgentRun) -> None:
         """The harness goes into the agent's home, so that the workspace holds nothing but the work."""
-        workspace, known = visit.job.workdir.files, ""
+        workspace, known = run.job.workdir.files, ""
         with suppress(HarnessError):
             known = own_text(workspace / self.target.page_read_in(workspace), workspace)
-        harness = self._less_own_skills(visit.harness, workspace)
-        files = agent_files(harness, self.target.at_home(), visit.guards.command, known)
+        harness = self._less_own_skills(run.harness, workspace)
+        files = agent_files(harness, self.target.at_home(), run.guards.command, known)
         for path, text in {**files.whole, **{path: new("") for path, new in files.shared.items()}}.items():
             if text:
-                write_file(visit.home / path, text)
+                write_file(run.home / path, text)
 
     def _less_own_skills(self, harness: Harness, workspace: Path) -> Harness:
         """A harness that came from the workspace's own project would have its skills listed twice."""

@@ -23,7 +23,7 @@ from optimizer.support.text import clip
 from optimizer.trajectory.types import Stop, Trajectory
 
 
-class Visit:
+class AgentRun:
     def __init__(self, job: Job, agent: str, program: Program) -> None:
         self.job, self._agent, self._program = job, agent, program
         self.home = job.workdir.scratch.absolute()
@@ -36,7 +36,7 @@ class Visit:
 
     @property
     def model_name(self) -> str:
-        """Without its provider. Agents choose their prompt and tools by it."""
+        """The name without its provider. Agents choose their prompt and tools by it."""
         return self.job.model.name.rpartition("/")[2]
 
     @cached_property
@@ -44,7 +44,11 @@ class Visit:
         return apply(self.job.harness, [web_tools.GUIDANCE] if self.job.web else [])
 
     async def record(
-        self, work: Callable[["Visit"], Awaitable[Completed]], *, tools_only: bool = True, preamble: str = ""
+        self,
+        work: Callable[["AgentRun"], Awaitable[Completed]],
+        *,
+        tools_only: bool = True,
+        preamble: str = "",
     ) -> Trajectory:
         """Let `work` start the agent, and end it at the first limit."""
         job = self.job
