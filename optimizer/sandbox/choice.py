@@ -25,6 +25,7 @@ FIXES = {
 }
 TRIAL_PORT = 49152
 """The trial opens it inside the sandbox and connects to nothing."""
+TRIAL = "import os; print(os.path.isdir('tmp') and os.path.samefile('tmp', '/tmp'))"
 
 
 def open_sandbox(name: str = "auto", *, memory_mb: int = 4096, with_port: bool = False) -> Sandbox:
@@ -57,9 +58,10 @@ def _try(backend: str, memory_mb: int, with_port: bool) -> Sandbox | str:
     # In a thread of its own, since the caller may be inside an event loop.
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as thread:
         access = Access(cwd=Path(folder), scratch=Path(folder), port=TRIAL_PORT if with_port else 0)
-        trial = sandbox.run(["python", "-c", "pass"], access)
+        trial = sandbox.run(["python", "-c", TRIAL], access)
         try:
             done = thread.submit(asyncio.run, trial).result()
         except HarnessoptError as error:
             return str(error)
+    sandbox.replaces_tmp = done.output.strip().endswith("True")
     return sandbox if done.exit_code == 0 else done.output.strip() or f"exit code {done.exit_code}"

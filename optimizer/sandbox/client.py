@@ -31,6 +31,7 @@ CLEAN_UP_SECONDS = 5
 class LaunchedSandbox:
     def __init__(self, name: str, limits: Limits) -> None:
         self.name = name
+        self.replaces_tmp = False
         self._limits = limits
         self._policy = Policy()
         self._lock = threading.Lock()

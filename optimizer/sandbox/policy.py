@@ -86,6 +86,7 @@ class Policy:
             hidden,
             os.getpid(),
             access.port,
+            str(access.tmp or ""),
         )
 
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from optimizer.sandbox.launcher.job import TMP
+
 
 @dataclass(frozen=True)
 class Access:
@@ -24,6 +26,13 @@ class Access:
     programs: Sequence[Path] = ()
     """Programs outside the system's folders: readable, and found by name."""
 
+    @property
+    def tmp(self) -> Path | None:
+        """What a sandbox that `replaces_tmp` shows as /tmp, unless the real one is granted."""
+        granted = (self.cwd, self.scratch, *self.writable, *self.readable)
+        is_granted = any(Path(TMP).is_relative_to(path.resolve()) for path in granted)
+        return None if is_granted else self.scratch.absolute() / "tmp"
+
 
 @dataclass(frozen=True)
 class Completed:
@@ -35,6 +44,8 @@ class Completed:
 
 class Sandbox(Protocol):
     name: str
+    replaces_tmp: bool
+    """Whether /tmp is the command's own `Access.tmp`. That takes a mount namespace."""
 
     async def run(
         self, argv: Sequence[str], access: Access, *, stdin: str | socket.socket = "", timeout: float = 120

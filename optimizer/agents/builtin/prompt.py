@@ -2,6 +2,7 @@
 
 from harness_components import skills
 from harness_components.harness import ALWAYS_ON, Harness
+from optimizer.agents.builtin.tools import own_tmp
 from optimizer.agents.protocol import Job
 from optimizer.support.templates import render
 
@@ -33,4 +34,5 @@ def task_prompt(job: Job, instruction: str, notes: str = "") -> str:
         files=names[:_FILES_LISTED],
         more=len(names) > _FILES_LISTED,
         notes=notes,
+        has_tmp=bool(own_tmp(job)),
     )

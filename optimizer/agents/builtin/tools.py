@@ -1,6 +1,7 @@
 """The built-in agent's tools."""
 
 import asyncio
+import os
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,6 +62,11 @@ class ToolError(Exception):
     """The call failed; the agent is shown the message."""
 
 
+def own_tmp(job: Job) -> Path | None:
+    """The folder that the agent's commands see as /tmp, if the sandbox can give them one."""
+    return job.access.tmp if job.sandbox.replaces_tmp else None
+
+
 class Toolbox:
     """Runs every tool but `delegate`, which needs the agent's own loop."""
 
@@ -109,7 +115,7 @@ class Toolbox:
         return output or "[no output]"
 
     async def _read(self, path: str, offset: int | None = 0) -> str:
-        file = self._file(path, self._job.workdir.mount, self._job.workdir.scratch, *self._job.mounts)
+        file = self._file(path, self._job.workdir.mount, *self._job.mounts)
         start = int(offset or 0)
         text = await asyncio.to_thread(read_text, file, limit=start + 2 * self._limit)
         end = start + self._limit
@@ -150,10 +156,21 @@ class Toolbox:
 
     def _file(self, path: str, *also_within: Path) -> Path:
         """These tools run outside the sandbox, so they keep to its bounds themselves."""
-        root = self._job.workdir.files
-        file = (root / path).resolve()
-        if not any(file.is_relative_to(folder.resolve()) for folder in (root, *also_within)):
+        root, scratch = self._job.workdir.files, self._job.workdir.scratch
+        named = scratch / path.removeprefix("$TMPDIR/") if path.startswith("$TMPDIR/") else root / path
+        # Twice, since a link that a command made may lead to its /tmp.
+        file = self._on_disk(self._on_disk(named))
+        if not any(file.is_relative_to(folder.resolve()) for folder in (root, scratch, *also_within)):
             raise ToolError(f"{path} is outside the working folder.")
         if file.exists() and not file.is_file():
             raise ToolError(f"{path} is not a file.")
         return file
+
+    def _on_disk(self, path: Path) -> Path:
+        """Where the file is that a command knows by this path."""
+        tmp, parts = own_tmp(self._job), Path(os.path.normpath(path)).parts
+        shown = (self._job.workdir.files, *self._job.mounts)
+        is_real = any(parts[:3] == form.parts[:3] for each in shown for form in (each, each.resolve()))
+        if tmp and parts[:2] == ("/", "tmp") and not is_real:
+            path = tmp.joinpath(*parts[2:])
+        return path.resolve()

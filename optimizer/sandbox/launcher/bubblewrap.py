@@ -3,8 +3,8 @@
 import os
 import shutil
 
-from . import relay
-from .job import MB, PRIVATE_FOLDERS, PRIVATE_MB, Job, is_within
+from . import relay, tmp
+from .job import MB, PRIVATE_FOLDERS, PRIVATE_MB, TMP, Job, is_within
 
 BWRAP = shutil.which("bwrap")
 
@@ -19,8 +19,13 @@ def confine(job: Job) -> list[str]:
         # Mounting a folder again under a link's name would uncover what is hidden in it.
         if (real := os.path.realpath(path)) != path:
             is_shown = any(is_within(path, other) for other in granted if other != path)
+            is_shown |= bool(job.tmp) and path.rpartition("/")[0] == TMP  # `tmp.prepare` makes this link.
             mounts[path] = [] if is_shown else ["--symlink", real, path]
-    mounts |= {path: ["--tmpfs", path] for path in job.hidden}
+    covered = [*job.hidden]
+    if job.tmp:
+        covered += tmp.prepare(job)
+        mounts[TMP] = ["--bind", job.tmp, TMP]
+    mounts |= {path: ["--tmpfs", path] for path in covered}
     options = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
     if job.network:
         options.append("--share-net")
@@ -29,7 +34,7 @@ def confine(job: Job) -> list[str]:
         options += ["--size", str(PRIVATE_MB * MB), "--tmpfs", folder]
     for path in sorted(mounts):  # A folder before what lies inside it.
         options += mounts[path]
-    for path in (*job.hidden, "/proc", "/dev", os.sep):
+    for path in (*covered, "/proc", "/dev", os.sep):
         options += ["--remount-ro", path]
     argv = relay.start(job) if job.port and not job.network else job.argv
     return [BWRAP, *options, "--chdir", job.cwd, "--", *argv]

@@ -7,6 +7,7 @@ MB = 1024 * 1024
 PRIVATE_FOLDERS = ("/dev/shm", "/var/tmp")
 """Empty and in memory for each command. Python's multiprocessing needs the first, LibreOffice the second."""
 PRIVATE_MB = 256
+TMP = "/tmp"
 
 
 class Limits(NamedTuple):
@@ -33,6 +34,8 @@ class Job(NamedTuple):
     """The process id of harnessopt itself."""
     port: int
     """A port of this machine's loopback that the command may reach; 0 for none."""
+    tmp: str
+    """The folder to show as /tmp, if the back end can; empty for none."""
 
 
 class Outcome(NamedTuple):

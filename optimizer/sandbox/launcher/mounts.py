@@ -6,11 +6,11 @@ import socket
 import struct
 from pathlib import Path
 
-from . import kernel
-from .job import PRIVATE_FOLDERS, PRIVATE_MB, Job, is_within
+from . import kernel, tmp
+from .job import PRIVATE_FOLDERS, PRIVATE_MB, TMP, Job, is_within
 
 NEW_MOUNTS, NEW_IPC, NEW_USERS = 0x20000, 0x8000000, 0x10000000
-READ_ONLY, BIND, RECURSIVE = 1, 0x1000, 0x4000
+READ_ONLY, BIND, MOVE, RECURSIVE = 1, 0x1000, 0x2000, 0x4000
 MOUNT_SETATTR, AT_FDCWD, AT_RECURSIVE = 442, -100, 0x8000
 NEW_NETWORK, SET_INTERFACE_FLAGS, UP = 0x40000000, 0x8914, 1
 NEW_ROOT = "/sys/fs"
@@ -46,7 +46,27 @@ def protect(job: Job) -> list[str]:
     private = [folder for folder in _PRIVATE if not is_needed(folder)]
     for folder in private:
         _cover(folder, 0)
+    if job.tmp:
+        _replace_tmp(job)
+        private.append(TMP)
     return private
+
+
+def _replace_tmp(job: Job) -> None:
+    """Put together elsewhere, while the real /tmp is still in sight, and then moved over it."""
+    covered = [NEW_ROOT + top.removeprefix(TMP) for top in tmp.prepare(job)]
+    _bind(job.tmp, NEW_ROOT)
+    for folder in covered:
+        _cover(folder, 0)
+    for path in sorted(tmp.granted(job)):
+        target = NEW_ROOT + path.removeprefix(TMP)
+        if path.rpartition("/")[0] != TMP:
+            _show(path, target)
+        elif not Path(path).is_symlink():
+            _bind(path, target)
+    for folder in covered:
+        _change_mount(os.fsencode(folder), 0, add=READ_ONLY, clear=0)
+    kernel.call("mount", os.fsencode(NEW_ROOT), os.fsencode(TMP), None, MOVE, None)
 
 
 def leave_network() -> None:
@@ -64,14 +84,22 @@ def show_only(paths: list[str]) -> None:
     """
     _cover(NEW_ROOT, 0)
     for path in sorted(paths):  # A folder before what lies inside it.
-        source, target = Path(path), Path(NEW_ROOT + path)
-        if source.exists() and not os.path.lexists(target):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            (target.mkdir if source.is_dir() else target.touch)()
-            kernel.call("mount", os.fsencode(source), os.fsencode(target), None, BIND | RECURSIVE, None)
+        _show(path, NEW_ROOT + path)
     _change_mount(os.fsencode(NEW_ROOT), 0, add=READ_ONLY, clear=0)
     os.chroot(NEW_ROOT)
     os.chdir(os.sep)
+
+
+def _show(path: str, at: str) -> None:
+    source, target = Path(path), Path(at)
+    if source.exists() and not os.path.lexists(target):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        (target.mkdir if source.is_dir() else target.touch)()
+        _bind(path, at)
+
+
+def _bind(source: str, target: str) -> None:
+    kernel.call("mount", os.fsencode(source), os.fsencode(target), None, BIND | RECURSIVE, None)
 
 
 def _enter_namespace() -> None:
@@ -85,12 +113,11 @@ def _enter_namespace() -> None:
 
 
 def _make_read_only(except_for: list[str]) -> None:
-    writable = [os.fsencode(path) for path in sorted(except_for)]
-    for path in writable:
-        kernel.call("mount", path, path, None, BIND | RECURSIVE, None)
+    for path in sorted(except_for):
+        _bind(path, path)
     _change_mount(b"/", AT_RECURSIVE, add=READ_ONLY, clear=0)
-    for path in writable:
-        _change_mount(path, 0, add=0, clear=READ_ONLY)
+    for path in except_for:
+        _change_mount(os.fsencode(path), 0, add=0, clear=READ_ONLY)
 
 
 def _change_mount(path: bytes, flags: int, *, add: int, clear: int) -> None:

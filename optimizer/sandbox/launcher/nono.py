@@ -3,12 +3,13 @@
 import json
 import os
 import sys
+from pathlib import Path
 
 import nono_py
 from nono_py import AccessMode, CapabilitySet
 
 from . import kernel, landlock, mounts, relay, seccomp
-from .job import Job
+from .job import TMP, Job, is_within
 
 DEVICES = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"]
 MACHINE_FACTS = [
@@ -41,7 +42,9 @@ def confine(job: Job) -> list[str]:
             capabilities.allow_localhost_port(job.port)
     if sys.platform == "linux":
         kernel.drop_privileges()
-        landlock.hide(job.hidden, granted=readable + writable)
+        landlock.hide(
+            [folder for folder in job.hidden if not _is_covered_in_tmp(folder)], granted=readable + writable
+        )
         seccomp.install(network=may_connect, protected=[job.owner, os.getppid(), LAUNCHER])
         nono_py.apply_seccomp(capabilities)  # Plain `apply` lets UDP out.
     else:
@@ -51,6 +54,11 @@ def confine(job: Job) -> list[str]:
             )
         nono_py.apply(capabilities)
     return argv
+
+
+def _is_covered_in_tmp(folder: str) -> bool:
+    """A mount has emptied it. Hiding it again would make every new file in /tmp unreadable."""
+    return is_within(folder, TMP) and not any(Path(folder).iterdir())
 
 
 def _allow(capabilities: CapabilitySet, paths: list[str], mode: AccessMode) -> None:
