@@ -30,16 +30,18 @@ _SAVE_AS = {
 }
 
 
-def read_text(path: Path, *, revisions: Revisions = "marked", limit: int | None = None) -> str:
+def read_text(path: str | Path, *, revisions: Revisions = "marked", limit: int | None = None) -> str:
     """A file as plain text. With `limit`, at most that many characters, ending in a note if any were cut."""
     if revisions not in get_args(Revisions):
         raise ValueError(f"revisions must be one of {', '.join(get_args(Revisions))}, not {revisions!r}")
+    path = Path(path)
     text = _start(path, revisions, limit)
     return text if limit is None or len(text) <= limit else _shortened(path, text, limit)
 
 
-def preview(path: Path, limit: int) -> str:
+def preview(path: str | Path, limit: int) -> str:
     """A file's shape in `limit` characters: the first rows of every sheet, or a text's first lines."""
+    path = Path(path)
     text = _start(path, "marked", limit)
     if len(text) <= limit:
         return text
@@ -50,8 +52,9 @@ def preview(path: Path, limit: int) -> str:
     return _shortened(path, text, limit)
 
 
-def has_revisions(path: Path) -> bool:
+def has_revisions(path: str | Path) -> bool:
     """Whether this is a Word file with a tracked change anywhere, one of formatting included."""
+    path = Path(path)
     with naming(path):
         return _kind(path) == "word" and _reader(path).has_revisions(path)
 

@@ -5,7 +5,15 @@ from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from reportlab.pdfgen.canvas import Canvas
 
-from office_tasks.documents import preview, read_text
+from office_tasks.documents import has_revisions, preview, read_text
+
+
+def test_a_path_may_be_a_string(tmp_path):
+    file = tmp_path / "a.txt"
+    file.write_text("line\n" * 100, encoding="utf-8")
+    assert read_text(str(file), limit=80) == read_text(file, limit=80)
+    assert preview(str(file), 80).startswith("line\nline")
+    assert not has_revisions(str(file))
 
 
 def test_slides(tmp_path):
