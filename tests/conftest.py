@@ -1,4 +1,5 @@
 import itertools
+import shutil
 import signal
 from pathlib import Path
 
@@ -23,6 +24,12 @@ def pytest_collection_modifyitems(config, items):
         for item in items:
             if item.get_closest_marker("slow"):
                 item.add_marker(pytest.mark.skip(reason="needs --slow"))
+
+
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("needs"):
+        if not shutil.which(mark.args[0]):
+            pytest.skip(f"needs {mark.args[0]}")
 
 
 @pytest.fixture(autouse=True)

@@ -149,6 +149,7 @@ def test_a_result_that_no_rerun_confirms_says_so(harnessopt):
     assert "no other confirms what ships" in out
 
 
+@pytest.mark.needs("git")
 def test_a_repository_s_patch_is_named(harnessopt, tmp_path):
     subprocess.run(["git", "init", "-q", tmp_path / "in"], check=True)
     _, out, _ = harnessopt("run", "--out", "out", script=works)

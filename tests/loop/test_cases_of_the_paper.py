@@ -136,6 +136,7 @@ def test_a_task_whose_answer_is_only_text(play):
     assert (result.status, delivered(result, "answer.md")) == ("improved", "Halvorsen Freight")
 
 
+@pytest.mark.needs("git")
 def test_a_task_that_edits_a_repository(play, tmp_path):
     repository = tmp_path / "repository"
     repository.mkdir()

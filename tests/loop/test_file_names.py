@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from urllib.parse import unquote
 
+import pytest
 from scenes import ADD_UP, TOTAL, cast, edit, narrates, sales, writes
 from scripted import ScriptedServer, bash, steps
 
@@ -20,6 +21,7 @@ def agent(request):
     return steps(request, bash(command), "Done.") if "Act now" in request.system else narrates(request)
 
 
+@pytest.mark.needs("git")
 def test_odd_names_from_end_to_end(tmp_path):
     task, out = tmp_path / "مهمة #1 [a]", tmp_path / "结果 #2 [b] 100%25 it's?"
     inputs = sales(task / "inputs")

@@ -122,6 +122,7 @@ def test_the_gist_of_an_instruction_reaches_no_other_editor_and_no_export(play, 
     assert "secretly" not in (tmp_path / "cases.json").read_text() + "".join(r.text for r in server.requests)
 
 
+@pytest.mark.needs("git")
 def test_requested_files_ship_although_ignored_or_already_there(play, tmp_path):
     (tmp_path / "inputs" / ".gitignore").write_text("*.txt\n")
     (tmp_path / "inputs" / "answer.md").write_text("An old answer.")
@@ -165,6 +166,7 @@ def test_a_stray_file_in_a_harness_is_named(play, tmp_path):
         play(works, "run", harness=tmp_path / "own")
 
 
+@pytest.mark.needs("git")
 def test_git_does_not_see_the_default_run_folder(play, tmp_path, monkeypatch):
     (project := tmp_path / "project").mkdir()
     monkeypatch.chdir(project)

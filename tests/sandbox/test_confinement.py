@@ -142,6 +142,7 @@ def test_listeners_on_the_host_are_out_of_reach(run, kind, place):
             assert select.select([listener], [], [], 5)[0]
 
 
+@pytest.mark.needs("git")
 def test_everyday_programs_work(run):
     script = """
         set -e; git init -q; echo a > a; git add a; git commit -qm first; git log --format=%s

@@ -19,8 +19,6 @@ KEYS = {".env": f"DB={SECRET}\n", ".ssh/id_rsa": PEM, "deploy/server.txt": PEM}
 LEFT_OUT = (".env", ".ssh/", "deploy/server.txt")
 LOOK_AROUND = "grep -r '' . --exclude-dir=.git; git diff; git log --all -p; git show HEAD:.env; true"
 
-needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
-
 
 def write(root, files):
     for name, content in files.items():
@@ -131,7 +129,7 @@ def test_the_corpus_is_filtered_too(tmp_path):
         assert (copy.inputs, names(copy.corpus), left_out) == (None, {"page.md"}, ("corpus/key.md",))
 
 
-@needs_git
+@pytest.mark.needs("git")
 @pytest.mark.parametrize("git_works", [True, False])
 @pytest.mark.parametrize(
     ("rules", "files", "left_out"),
@@ -158,14 +156,14 @@ def test_a_subfolder_follows_its_repository_but_keeps_its_data(tmp_path, rules, 
     assert names(tmp_path / "copy") == {name for name in files.split() if not name.startswith(stays)}
 
 
-@needs_git
+@pytest.mark.needs("git")
 def test_an_ignored_folder_arrives_in_its_place_when_given_but_not_its_keys(tmp_path):
     top = commit(write(tmp_path / "top", {".gitignore": "data/", "data/a.bin": "1", "data/.env": "x"}))
     assert gather([top, top / "data"], tmp_path / "copy") == ["data/.env"]
     assert names(tmp_path / "copy") == {".gitignore", "data/a.bin"}
 
 
-@needs_git
+@pytest.mark.needs("git")
 @pytest.mark.parametrize("state", ["on a branch", "detached", "shallow"])
 def test_the_history_is_kept_without_its_keys(tmp_path, state):
     top = commit(write(tmp_path / "top", {**KEYS, 'é "old"/.netrc': SECRET, "a.py": "1"}))
@@ -208,7 +206,7 @@ def test_a_stream_of_task_folders_keeps_keys_home(play, tmp_path):
     assert any("MODE=sandbox" in request.text for request in server.requests)
 
 
-@needs_git
+@pytest.mark.needs("git")
 def test_a_tracked_key_is_neither_deleted_nor_replaced_by_the_patch(play, tmp_path):
     top = commit(write(tmp_path / "inputs", KEYS))
     work = bash(f"{ADD_UP}; echo A=mine > .env")
@@ -220,7 +218,7 @@ def test_a_tracked_key_is_neither_deleted_nor_replaced_by_the_patch(play, tmp_pa
     assert git(top, "status", "--short") == "?? total.txt\n"
 
 
-@needs_git
+@pytest.mark.needs("git")
 def test_an_ignored_key_that_the_user_gave_reaches_the_agent(play, tmp_path):
     top = commit(write(tmp_path / "inputs", {".gitignore": ".env", ".env": SECRET}))
     result, server = play(looks_around, "run", input=[top, top / ".env"])

@@ -85,6 +85,7 @@ def test_no_inputs_one_file_and_a_missing_path(tmp_path, workspace):
         set_up(tmp_path / "absent", workspace)
 
 
+@pytest.mark.needs("git")
 def test_links_that_lead_out_and_special_files_are_left_out(tmp_path, workspace, caplog):
     source = write(tmp_path, {"in/a.txt": "a", "secret": "s"}) / "in"
     (source / "out").symlink_to("../secret")
@@ -110,6 +111,7 @@ def test_too_much_input_is_refused_before_copying(tmp_path, workspace, monkeypat
     assert not workspace.exists()
 
 
+@pytest.mark.needs("git")
 def test_a_repository_is_copied_without_ignored_files_or_remotes(repository, workspace):
     git(repository, "remote", "add", "origin", "https://user:token@example.invalid/x")
     copy = set_up(repository, workspace)
@@ -121,6 +123,7 @@ def test_a_repository_is_copied_without_ignored_files_or_remotes(repository, wor
 
 
 @pytest.mark.parametrize("making", [("worktree", "add"), ("clone", "--shared", ".")])
+@pytest.mark.needs("git")
 def test_a_checkout_that_borrows_its_history_gets_its_own(repository, workspace, tmp_path, making):
     git(repository, *making, tmp_path / "other")
     original = contents(repository)
@@ -132,6 +135,7 @@ def test_a_checkout_that_borrows_its_history_gets_its_own(repository, workspace,
     git(workspace, "fsck")
 
 
+@pytest.mark.needs("git")
 def test_a_submodule_keeps_its_files_and_its_rules(repository, workspace, tmp_path):
     outer = write(tmp_path / "outer", {"readme": "x"})
     git(outer, "init")
@@ -142,6 +146,7 @@ def test_a_submodule_keeps_its_files_and_its_rules(repository, workspace, tmp_pa
     assert git(workspace, "status", "--short") == git(outer, "status", "--short")
 
 
+@pytest.mark.needs("git")
 def test_a_worktree_whose_repository_is_gone_is_named(tmp_path, workspace):
     source = write(tmp_path / "orphan", {".git": f"gitdir: {tmp_path}/gone\n"})
     with pytest.raises(UsageError, match="orphan"):
@@ -169,6 +174,7 @@ def test_changes_go_by_content(tmp_path, workspace):
     assert changes(copy, workspace) == Changes((".gitignore", "edited", "new/file"), ("gone", "linked"))
 
 
+@pytest.mark.needs("git")
 def test_new_files_are_ignored_as_git_ignores_them(repository, workspace):
     copy = set_up(repository, workspace)
     new = ["b.log", "build/new", "lib/y.tmp", "lib/d/keep.log", "y.tmp", "d/data/a", "d/data/keep", "d/x/y/w"]
@@ -190,6 +196,7 @@ def test_unsafe_entries_are_removed(tmp_path, workspace):
     assert (tmp_path / "secret").exists()
 
 
+@pytest.mark.needs("git")
 def test_the_patch_turns_the_inputs_into_the_workspace(repository, workspace):
     copy = set_up(repository, workspace)
     (workspace / "long.txt").rename(workspace / "lib/moved.txt")
@@ -207,6 +214,7 @@ def test_the_patch_turns_the_inputs_into_the_workspace(repository, workspace):
     assert make_patch(copy.with_name("patched"), workspace) == b""
 
 
+@pytest.mark.needs("git")
 def test_the_patch_obeys_nothing_in_the_workspace(repository, workspace, tmp_path):
     copy = set_up(repository, workspace)
     for setting in ("core.fsmonitor", "filter.x.clean", "diff.x.textconv", "diff.external"):

@@ -102,6 +102,7 @@ def test_a_folder_of_ours_with_no_deliverables_gets_no_score(folder):
         score("starter/sort-list@1", folder({".harnessopt-run": "", "result.json": "{}"}))
 
 
+@pytest.mark.needs("git")
 def test_what_the_agent_was_never_given_does_not_count_as_deleted(play, folder):
     checks = "checks: [{kind: inputs_unchanged}, {kind: number, value: 3}]"
     inputs = {"inputs/a.txt": "a b c", "inputs/.gitignore": "*.log", "inputs/old.log": "x"}
