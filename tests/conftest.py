@@ -32,6 +32,14 @@ def pytest_runtest_setup(item):
             pytest.skip(f"needs {mark.args[0]}")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def session_home(tmp_path_factory):
+    """Fixtures that outlive one test must not write to the user's data folder either."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HARNESSOPT_HOME", str(tmp_path_factory.mktemp("session-home")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def library_home(tmp_path_factory, monkeypatch):
     """No test reads or writes the user's own library."""

@@ -5,10 +5,20 @@ import re
 
 from scripted import Reply, bash, steps
 
+from optimizer.models.trials import QUESTIONS
+
 INSTRUCTION = "Add up the amount column of sales.csv and save the sum in total.txt."
 TOTAL = "48213.75"
 ADD_UP = "awk -F, 'NR > 1 {sum += $2} END {printf \"%.2f\\n\", sum}' sales.csv > total.txt; cat total.txt"
 NOTES = 'task_kind = "Add up a column of a table"\ndomain = "bookkeeping"\n'
+CAPABLE = {"models": {"openai/scripted": {"agentic": True, "judges": True}}}
+"""The options that spare the scripted model its trials."""
+WEAK_MODEL = {"context_window": 8192, "agentic": False, "judges": False}
+WEAK = {"models": {"openai/scripted": WEAK_MODEL}}
+"""The options that make the scripted model stand for the embedded one."""
+WEAK_TOML = '[models."openai/scripted"]\n' + "".join(
+    f"{k} = {json.dumps(v)}\n" for k, v in WEAK_MODEL.items()
+)
 
 
 def sales(folder):
@@ -81,6 +91,15 @@ def prefers(text=None):
     return judge
 
 
+def trial_answer(first, second, third):
+    return {"working": "Step by step.", "first": first, "second": second, "third": third}
+
+
+def passes_trial(request):
+    answers = {prompt: right for questions in QUESTIONS.values() for prompt, right in questions}
+    return trial_answer(*answers[request.prompt])
+
+
 def is_editor(request):
     return request.system.startswith("You improve the harness")
 
@@ -89,6 +108,8 @@ def cast(agent, editor=None, reviewer=None, judge=None, **by_schema):
     """One script for all the roles. Further keywords answer structured calls by their type's name."""
     judge = judge or prefers()
     parts = {
+        "CodeTrial": passes_trial,
+        "JudgeTrial": passes_trial,
         "Review": reviewer or says(),
         "Preference": judge,
         "ReasonedPreference": judge,

@@ -9,7 +9,7 @@ from harness_components.harness import Harness
 from optimizer.agents.workdir import Workdir
 from optimizer.models.gateway import Gateway
 from optimizer.models.ledger import CallTag
-from optimizer.models.model import Model, seldom_recovers
+from optimizer.models.model import Model
 from optimizer.sandbox import Access, Sandbox
 from optimizer.trajectory.expectations import Expectations
 from optimizer.trajectory.signals import stuck
@@ -34,10 +34,12 @@ class Job:
     network: bool = False
     expectations: Expectations = field(default_factory=Expectations)
     stop_when_stuck: bool = False
+    impatient: bool = False
+    """Fewer failed steps count as being stuck."""
 
     def is_stuck(self, steps: Sequence[Step]) -> bool:
         """Whether the rollout should end here for going round in circles."""
-        return self.stop_when_stuck and stuck(steps, impatient=seldom_recovers(self.model, self.max_steps))
+        return self.stop_when_stuck and stuck(steps, impatient=self.impatient)
 
     @property
     def access(self) -> Access:

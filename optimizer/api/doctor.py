@@ -19,13 +19,15 @@ from office_tasks.grading.libreoffice import find_program
 from optimizer.agents.choice import installed_agents, open_agent
 from optimizer.api.blocking import blocking
 from optimizer.errors import HarnessoptError, UsageError
-from optimizer.models import provider
-from optimizer.models.connect import Models, is_embedded
+from optimizer.models import provider, trials
+from optimizer.models.connect import Models, is_embedded, look_up
 from optimizer.models.embedded import launch
 from optimizer.models.failures import ToolsUnsupportedError, TransientError
 from optimizer.models.gateway import Gateway
 from optimizer.models.ledger import CallTag, Ledger, Tokens
 from optimizer.models.model import Model, ModelSettings, Usage
+from optimizer.models.profile import Ability, profile_of
+from optimizer.rollouts.profiles import NEEDS
 from optimizer.sandbox import Access, open_sandbox
 from optimizer.settings import SETTINGS_FILE, Settings, load_settings
 from optimizer.support.text import counted
@@ -90,6 +92,9 @@ async def adoctor(**options: Any) -> Checkup:
                     seen.add(model)
                     tag = CallTag(role, role, "doctor")
                     await check(f"{role} model", _model(*model, settings, Gateway(ledger), tag))
+            if not any(each.state == "failed" for each in checks):
+                for role in ("agent", "editor", "judge"):
+                    await check(f"{role} profile", _profile(*settings.for_model(role), NEEDS[role]))
             await check("sandbox", _sandbox(settings))
             for name in dict.fromkeys((settings.agent, settings.editor_agent)):
                 await check("agent", _agent(name))
@@ -167,13 +172,26 @@ def _embedded(label: str, given: ModelSettings) -> _Found:
         return _Found("failed", f"{label} is not installed.", launch.advice())
     from optimizer.models.embedded import weights
 
-    source = (given.name or label).partition(":")[2] or weights.DEFAULT
-    window = f"context window {given.context_window or launch.CONTEXT_WINDOW:,}"
+    model = look_up(label, given)
+    source, window = str(model.weights), f"context window {model.context_window:,}"
     if (file := weights.place(source)).is_file():
         return _Found("ok", f"{label} has its weights in {file}; {window}; free. It was not started.")
     return _Found(
         "note", f"{label} is installed, but has no weights yet.", f"The first run downloads {source}."
     )
+
+
+async def _profile(label: str, given: ModelSettings, ability: Ability) -> _Found:
+    model = look_up(label, given)
+    passed = trials.cached(model, ability)
+    profile = profile_of(model, None if passed is None else {ability: passed})
+    if (source := profile.sources[ability]) == "assumed":
+        return _Found("ok", f"{label} has no value for {ability} yet; the first `optimize` measures it.")
+    able = profile.agentic if ability == "agentic" else profile.judges
+    found = f"{label} has {ability} = {str(able).lower()} ({source})."
+    if able or source == "declared":
+        return _Found("ok", found)
+    return _Found("note", found, f'To overrule its trial, set {ability} = true under [models."{label}"].')
 
 
 async def _sandbox(settings: Settings) -> _Found:

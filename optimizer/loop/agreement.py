@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from optimizer.loop.faults import is_clean
 from optimizer.loop.records import Attempt, findings, kept_edits
-from optimizer.models.model import is_small
 from optimizer.rollouts.run import Run
 from optimizer.trajectory.contrast import contrast
 from optimizer.trajectory.types import Rollout
@@ -32,7 +31,7 @@ def is_confirmed(group: Group) -> bool:
 
 def goes_by_agreement(run: Run) -> bool:
     """A large agent's rollouts cost too much to repeat, and its prose never agrees."""
-    recipe, small = run.recipe, is_small(run.resources.model) and is_small(run.resources.judge)
+    recipe, small = run.recipe, not run.profiles.agent.agentic and not run.profiles.judge.judges
     return small and bool(recipe.confirm_rounds) and recipe.stop_when_clean and recipe.select and recipe.probe
 
 

@@ -27,7 +27,6 @@ from optimizer.loop.records import (
 )
 from optimizer.loop.vetting import gather_facts
 from optimizer.models.ledger import CallTag
-from optimizer.models.model import is_small
 from optimizer.models.structured import BadAnswerError, ask
 from optimizer.privacy import method_only
 from optimizer.rollouts.run import Run
@@ -136,7 +135,9 @@ async def _lesson(run: Run, found: Sequence[Finding]) -> str:
     supported = [finding for finding in found if finding.verdict in ("helped", "hurt")]
     model = run.resources.editor
     # A small editor has nothing to add to the stock components' own descriptions.
-    if not supported or (is_small(model) and all(finding.edit.origin != "editor" for finding in supported)):
+    if not supported or (
+        not run.profiles.editor.agentic and all(finding.edit.origin != "editor" for finding in supported)
+    ):
         return ""
     prompt = render("loop/prompts/reflect", findings=supported)
     tag = CallTag("archive/reflect", "editor", "reflect")

@@ -1,32 +1,13 @@
 """Carrying out the plan of a rollout."""
 
 from harness_components.edit import apply
-from optimizer.errors import BudgetSpentError, ModelError
+from optimizer.errors import ModelError
 from optimizer.loop.recall import warm_start
 from optimizer.loop.records import REFERENCE, Attempt, Recall
-from optimizer.models.failures import AccessError, TransientError
-from optimizer.models.ledger import CallTag
-from optimizer.models.model import seldom_recovers
+from optimizer.models.failures import AccessError
 from optimizer.rollouts.rollout import roll_out
 from optimizer.rollouts.run import Run
 from optimizer.trajectory.types import Rollout
-
-
-async def check_models(run: Run) -> None:
-    """A wrong name or key for the editor or the judge should show before a rollout is paid for."""
-    resources = run.resources
-    roles = {"judge": resources.judge, "editor": resources.editor}
-    others = {model.label: role for role, model in roles.items() if model.label != resources.model.label}
-    for role in others.values():
-        greeting = [{"role": "user", "content": "Reply: ok"}]
-        try:
-            await run.gateway.complete(
-                roles[role], greeting, CallTag(f"check/{role}", role, "check"), max_tokens=16
-            )
-        except (AccessError, TransientError):
-            raise
-        except (ModelError, BudgetSpentError):
-            continue
 
 
 async def plan_references(run: Run, width: int) -> list[Attempt]:
@@ -52,7 +33,7 @@ async def carry_out(run: Run, attempt: Attempt) -> Rollout | ModelError:
     harness = apply(run.manifest.harness, attempt.edits)
     # Plain runs get all their steps. So does a reference, unless its model is too small to get unstuck.
     is_plain = run.manifest.command == "run" or run.recipe.rerun_tokens is not None
-    may_recover = attempt.stage == "reference" and not seldom_recovers(run.resources.model, run.max_steps)
+    may_recover = attempt.stage == "reference" and not run.impatient
     stop_when_stuck = run.recipe.end_stuck_probes and not is_plain and not may_recover
     try:
         return await roll_out(run, attempt.id, attempt.stage, harness, stop_when_stuck=stop_when_stuck)

@@ -15,7 +15,6 @@ from optimizer.loop.faults import disqualification, is_clean
 from optimizer.loop.play import came_into_play, turned_back
 from optimizer.loop.records import Attempt, Comparison, Finding, findings
 from optimizer.models.ledger import CallTag
-from optimizer.models.model import is_small
 from optimizer.models.structured import BadAnswerError, ask
 from optimizer.rollouts.run import Run
 from optimizer.support.templates import render
@@ -157,15 +156,15 @@ def _checked(opinion: Opinion, pair: _Pair) -> _Ruling:
 
 async def _review(run: Run, attempt: Attempt, pair: _Pair, edits: list[Edit]) -> Review:
     model = run.resources.editor
-    room = evidence.room(model)
+    room = run.profiles.editor.room
     prompt = render(
         "loop/prompts/review",
-        small=is_small(model),
+        small=not run.profiles.editor.agentic,
         task=run.task.instruction,
         edits=edits,
         play=pair.play,
         room=room // 2 // len(edits),
-        inputs="" if is_small(model) else evidence.inputs_text(run, room // 2),
+        inputs="" if not run.profiles.editor.agentic else evidence.inputs_text(run, room // 2),
         contrast=describe(pair.contrast, max_chars=room),
         probe=digest(pair.candidate.trajectory, pair.candidate.signals, max_chars=room // 2),
     )

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from office_tasks.documents import DocumentError, preview, read_text
-from optimizer.models.model import Model, is_small
 from optimizer.rollouts.run import Run
 from optimizer.sandbox.workspace import snapshot
 from optimizer.support.text import listed
@@ -12,11 +11,6 @@ from optimizer.trajectory.types import Rollout
 
 _MOST_FILES = 40
 _LEAST_CHARS = 200
-
-
-def room(model: Model) -> int:
-    """Characters for one part of a prompt. A small model also reads slowly and loses its way in long text."""
-    return model.context_window // 12 if is_small(model) else min(model.context_window // 4, 80_000)
 
 
 def files_text(root: Path, names: Sequence[str], limit: int) -> str:

@@ -11,7 +11,7 @@ from langsmith import tracing_context
 from optimizer.errors import ModelError
 from optimizer.loop import agreement
 from optimizer.loop.archive import archive
-from optimizer.loop.attempts import admit, carry_out, check_models, plan_references
+from optimizer.loop.attempts import admit, carry_out, plan_references
 from optimizer.loop.compare import compare
 from optimizer.loop.faults import is_clean
 from optimizer.loop.merge import merge
@@ -45,8 +45,6 @@ class Stages:
         self.branches: list[asyncio.Task[None]] = []
 
     async def recall(self, state: State) -> State:
-        if self.recipe.rerun_tokens is None:
-            await check_models(self.run)
         ids = [attempt.id for attempt in await plan_references(self.run, self.recipe.width)]
         return {"round": 0, "baselines": ids, "planned": ids}
 

@@ -8,7 +8,6 @@ from optimizer.errors import BudgetSpentError
 from optimizer.loop import evidence
 from optimizer.loop.records import Judgement
 from optimizer.models.ledger import CallTag
-from optimizer.models.model import is_small
 from optimizer.models.structured import Answer, BadAnswerError, ask
 from optimizer.rollouts.run import Run
 from optimizer.support.templates import render
@@ -45,7 +44,7 @@ async def judge(run: Run, incumbent: Rollout, challenger: Rollout) -> Judgement:
 
 
 async def _prefer(run: Run, a: Rollout, b: Rollout) -> tuple[str | None, str]:
-    small, room = is_small(run.resources.judge), evidence.room(run.resources.judge)
+    small, room = not run.profiles.judge.judges, run.profiles.judge.room
     requirements = []
     if not small:
         # Drawn before any deliverable is seen; the ledger gives the same reply to every later pair.

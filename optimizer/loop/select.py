@@ -9,7 +9,6 @@ from optimizer.loop.agreement import Group, grouped, is_confirmed
 from optimizer.loop.faults import disqualification, doubts
 from optimizer.loop.judge import judge
 from optimizer.loop.records import Attempt, Judgement, Selection, has_proven_edit, kept_edits
-from optimizer.models.model import is_small
 from optimizer.rollouts.run import Run
 from optimizer.trajectory.signals import HARD
 from optimizer.trajectory.types import Rollout
@@ -31,7 +30,7 @@ async def select(run: Run, pool: Sequence[Rollout]) -> Selection:
     for challenger in challengers:
         # A small judge breaks ties only. Once it has contradicted itself, it is going by position.
         tied = _weakness(challenger) == _weakness(best) and not any(map(is_confirmed, groups))
-        useless = is_small(run.resources.judge) and (not tied or any(each.ignored for each in judgements))
+        useless = not run.profiles.judge.judges and (not tied or any(each.ignored for each in judgements))
         if not useless:
             judgements.append(await judge(run, best[0], challenger[0]))
         preferred = None if useless else judgements[-1].preferred
@@ -41,7 +40,7 @@ async def select(run: Run, pool: Sequence[Rollout]) -> Selection:
             fewer_doubts = _weakness(challenger)[0] < _weakness(best)[0]
             why = "it has fewer signals against it" if fewer_doubts else "more rollouts agree with it"
             best, reason = challenger, f"The judge did not decide, and {why}."
-    if challengers and is_small(run.resources.judge) and not judgements:
+    if challengers and not run.profiles.judge.judges and not judgements:
         why = (
             "Two rollouts with no fault agree on it"
             if is_confirmed(best)

@@ -10,6 +10,7 @@ from pydantic import SecretStr
 
 from optimizer.errors import UsageError
 from optimizer.models import provider
+from optimizer.models.embedded.launch import describe, launch
 from optimizer.models.model import Model, ModelSettings
 
 ASSUMED_CONTEXT_WINDOW = 32_768
@@ -32,12 +33,18 @@ class Models(AsyncExitStack):
             return _hosted(label, name, given)
         if given.api_base:
             raise UsageError("--api-base needs the name of the model there too, as in --model openai/NAME")
-        from optimizer.models.embedded.launch import launch
-
         async with self._starting:
             if (label, given) not in self._embedded:
                 self._embedded[label, given] = await self.enter_async_context(launch(label, name, given))
         return self._embedded[label, given]
+
+
+def look_up(label: str, given: ModelSettings) -> Model:
+    """What is known of a model without its key, and without starting it."""
+    name = given.name or label
+    if is_embedded(name):
+        return describe(label, name, given)
+    return _hosted(label, name, given.model_copy(update={"api_key_env": None}))
 
 
 def is_embedded(name: str) -> bool:

@@ -27,7 +27,12 @@ _BAD_KEY = re.compile(r"api_key client option|Missing (credentials|.{0,30}API ke
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance|API usage limits", re.I)
 _NO_MODEL = re.compile(r"not a valid model|invalid model|model not exist", re.I)
 _BAD_CALL = re.compile(r"MALFORMED_FUNCTION_CALL|tool_use_failed|pars(e|ing) tool call", re.I)
-_EXPENDABLE = {"seed": r"\bseed\b", "stop": r"\bstop\b", "max_tokens": "max_completion_tokens"}
+_EXPENDABLE = {
+    "seed": r"\bseed\b",
+    "stop": r"\bstop\b",
+    "temperature": r"\b[Tt]emperature\b",
+    "max_tokens": "max_completion_tokens",
+}
 """Parameters that a request can do without or rename, each with the word that shows in its refusal."""
 
 

@@ -7,8 +7,6 @@ from pydantic import BaseModel, Field, SecretStr
 
 Message = dict[str, Any]
 """A chat message in litellm's wire format, kept whole so that thinking blocks and signatures survive."""
-_SMALL_CONTEXT = 16_384
-SMALL_MODEL_STEPS = 6
 
 
 class ModelSettings(BaseModel, frozen=True, extra="forbid"):
@@ -21,6 +19,9 @@ class ModelSettings(BaseModel, frozen=True, extra="forbid"):
     context_window: int | None = Field(default=None, ge=1024)
     max_output_tokens: int | None = Field(default=None, gt=0)
     tools: bool | None = None
+    agentic: bool | None = None
+    judges: bool | None = None
+    """This and `agentic` are the model's profile. What is left out is measured."""
     temperature: float | None = Field(default=None, ge=0)
     reasoning_effort: str | None = None
     input_price: float | None = Field(default=None, ge=0)
@@ -43,6 +44,15 @@ class Model(BaseModel, frozen=True):
     tools: bool
     assumed_context: bool = False
     """Neither litellm nor the user gave the context window."""
+    default_temperature: bool = False
+    """The temperature in the settings is ours and not the user's, so a call may ask for another."""
+    weights: str | None = None
+    """What an embedded model runs: a file, or its name on the Hub."""
+
+    @property
+    def identity(self) -> str:
+        """Which model answers, whatever its alias, key or port."""
+        return self.weights or self.name
 
 
 class RequestedCall(BaseModel, frozen=True):
@@ -92,13 +102,3 @@ def estimate_tokens(text: str) -> int:
     """A slightly high guess. Digits and non-Latin letters cost far more than English does."""
     digits = sum(text.count(digit) for digit in "0123456789")
     return int(len(text.encode(errors="replace")) / 3.5 + digits * 0.8) + 1
-
-
-def is_small(model: Model) -> bool:
-    """Whether a model has room only for short prompts and few steps."""
-    return model.context_window <= _SMALL_CONTEXT
-
-
-def seldom_recovers(model: Model, max_steps: int) -> bool:
-    """A small model copies the mistakes in its context. One that was given more steps is expected not to."""
-    return is_small(model) and max_steps <= SMALL_MODEL_STEPS

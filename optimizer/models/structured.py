@@ -20,6 +20,9 @@ Answer = TypeVar("Answer", bound=BaseModel)
 class BadAnswerError(HarnessoptError):
     """The model's answer was unusable, also after it had been told why."""
 
+    reply: Reply | None = None
+    """Its last try; None where the request itself was refused."""
+
 
 async def ask(
     gateway: Gateway,
@@ -35,8 +38,8 @@ async def ask(
     """An answer that is cut off, malformed or objected to goes back once, with the reason."""
     messages: list[Message] = [{"role": "user", "content": prompt}]
     options: dict[str, Any] = {"seed": seed}
-    # Only a model with a stated temperature is known to take one.
-    if temperature is not None and model.settings.temperature is not None:
+    # A hosted model may take only one temperature, and the user's choice stands in any case.
+    if temperature is not None and model.default_temperature:
         options["temperature"] = temperature
     for attempt in (1, 2):
         try:
@@ -57,7 +60,9 @@ async def ask(
             {"role": "assistant", "content": reply.text or "(nothing)"},
             {"role": "user", "content": f"That answer cannot be used: {reason}. Answer again, in JSON."},
         ]
-    raise BadAnswerError(reason)
+    unusable = BadAnswerError(reason)
+    unusable.reply = reply
+    raise unusable
 
 
 async def _complete(

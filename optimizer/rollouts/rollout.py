@@ -32,6 +32,7 @@ async def roll_out(
         mounts=run.settings.mount,
         network=bool(run.settings.allow_side_effects),
         stop_when_stuck=stop_when_stuck,
+        impatient=run.impatient,
     )
     if run.folder.has_rollout(rollout_id):
         share(run, job)  # A kill may have come between finishing and sharing.

@@ -17,7 +17,8 @@ from optimizer.models.budget import Budget
 from optimizer.models.connect import Models
 from optimizer.models.gateway import Gateway
 from optimizer.models.ledger import CallTag, Ledger
-from optimizer.models.model import SMALL_MODEL_STEPS, Model, Usage, is_small
+from optimizer.models.model import Model, Usage
+from optimizer.models.profile import WEAK_STEPS, Profiles, default_steps, profile_of
 from optimizer.privacy import Contents, read_inputs
 from optimizer.recipes import Recipe
 from optimizer.rollouts.folder import Manifest, RunFolder
@@ -74,6 +75,8 @@ class Run:
     recipe: Recipe = field(init=False)
     gateway: Gateway = field(init=False)
     web: Web | None = field(init=False)
+    profiles: Profiles = field(init=False)
+    """What is declared, until `optimize` has measured the rest and stored it in the folder."""
 
     def __post_init__(self) -> None:
         self.task, self.settings = self.manifest.task, self.manifest.settings
@@ -82,6 +85,10 @@ class Run:
         self.gateway = Gateway(self.ledger, budget, self._on_reply)
         network = self.settings.allow_network, self.settings.search_provider, self.settings.allow_addresses
         self.web = open_web(self.task.corpus, self.folder.state / "web", *network)
+        models = self.resources.model, self.resources.editor, self.resources.judge
+        agent, editor, judge = map(profile_of, models)
+        stored = self.folder.all(Profiles)
+        self.profiles = stored[0] if stored else Profiles(agent=agent, editor=editor, judge=judge)
 
     @property
     def library(self) -> Library | None:
@@ -97,8 +104,12 @@ class Run:
 
     @property
     def max_steps(self) -> int:
-        usual = SMALL_MODEL_STEPS if is_small(self.resources.model) else 100
-        return self.settings.max_steps or self.task.max_steps or usual
+        return self.settings.max_steps or self.task.max_steps or default_steps(self.resources.model)
+
+    @property
+    def impatient(self) -> bool:
+        """A weak agent copies its own mistakes. One that was given more steps is expected not to."""
+        return not self.profiles.agent.agentic and self.max_steps <= WEAK_STEPS
 
     def seed_for(self, name: str) -> int:
         return int(hashlib.sha256(f"{self.settings.seed}/{name}".encode()).hexdigest(), 16) % 2**31

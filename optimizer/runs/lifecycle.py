@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -18,7 +19,9 @@ from optimizer.loop.vetting import try_guards
 from optimizer.models.budget import Budget
 from optimizer.models.connect import Models
 from optimizer.models.ledger import Ledger
+from optimizer.models.profile import Profiles
 from optimizer.rollouts.folder import Manifest, RunFolder, locked, new_id
+from optimizer.rollouts.profiles import resolve_profiles
 from optimizer.rollouts.run import Listener, Resources, Run
 from optimizer.runs.disk import disk_errors
 from optimizer.runs.events import Event, Progress
@@ -127,6 +130,9 @@ async def _to_end(opened: Run) -> Result:
             else:
                 from optimizer.loop.graph import run_graph
 
+                editing = opened.recipe.rerun_tokens is None
+                resolve = partial(resolve_profiles, opened.resources, opened.gateway, editing=editing)
+                opened.profiles = await opened.folder.once(Profiles, "profiles", resolve)
                 await run_graph(opened)
     except WaitingForEditor as waiting:
         return conclude(opened, waiting=str(waiting))

@@ -101,7 +101,7 @@ def _warnings(run: Run) -> tuple[str, ...]:
             f"Left out as key files or as ignored by git: {listed(left_out, 20)}. "
             "To include one, give it with an --input of its own, or under `include` in task.toml."
         )
-    return tuple(dict.fromkeys(recorded + assumed))
+    return tuple(dict.fromkeys([*run.profiles.notes, *recorded, *assumed]))
 
 
 def _overflow(run: Run, winner: Rollout | None) -> tuple[str, ...]:

@@ -7,9 +7,9 @@ from pydantic import BaseModel
 from tabulate import tabulate
 
 from optimizer.models import provider
-from optimizer.models.connect import Models, is_embedded
-from optimizer.models.embedded.launch import CONTEXT_WINDOW
-from optimizer.models.model import Model, Usage, is_small
+from optimizer.models.connect import look_up
+from optimizer.models.model import Usage
+from optimizer.models.profile import profile_of
 from optimizer.settings import Settings
 from optimizer.studies.arms import Arm
 from optimizer.studies.claims import name_of
@@ -18,7 +18,7 @@ from optimizer.studies.plan import Plan
 
 _SMALL_ROLLOUT, _LARGE_ROLLOUT = 2_000, 100_000
 _ASSUMPTIONS = (
-    f"This is a rough guess: {_SMALL_ROLLOUT:,} tokens a rollout for a model with a small context and "
+    f"This is a rough guess: {_SMALL_ROLLOUT:,} tokens a rollout for a model with agentic = false and "
     f"{_LARGE_ROLLOUT:,} for any other, a tenth of them output and none cached, and as much again for the "
     "editor in each round. It runs from a loop that finds no edit to one that uses every round, and takes "
     "nothing off for shared rollouts. A study of one task gives the real figure."
@@ -45,7 +45,7 @@ class Forecast(BaseModel, frozen=True):
 async def forecast(plan: Plan) -> Forecast:
     runs = Counter(arm.id for visit in plan.visits() for arm in visit.arms)
     by_id = {arm.id: arm for arm in plan.arms}
-    arms = [await _arm(arm, by_id.get(arm.source or ""), runs[arm.id]) for arm in plan.arms if runs[arm.id]]
+    arms = [_arm(arm, by_id.get(arm.source or ""), runs[arm.id]) for arm in plan.arms if runs[arm.id]]
     rows = [[a.model, a.harness + " (unseen)" * a.unseen, *_figures([a])] for a in arms]
     table = tabulate(
         [*rows, ["all", "", *_figures(arms)]],
@@ -63,14 +63,14 @@ async def forecast(plan: Plan) -> Forecast:
     )
 
 
-async def _arm(arm: Arm, source: Arm | None, runs: int) -> ArmForecast:
+def _arm(arm: Arm, source: Arm | None, runs: int) -> ArmForecast:
     settings = source.settings if source and arm.method.does == "reruns" else arm.settings
-    agent_tokens, agent_usd = await _rollout(settings, "agent")
+    agent_tokens, agent_usd = _rollout(settings, "agent")
     editor_tokens, editor_usd = agent_tokens, agent_usd
     counts = [(1, 0), (1, 0)]
     if arm.method.does in ("optimize", "reruns"):
         recipe = settings.plan
-        editor_tokens, editor_usd = await _rollout(settings, "editor")
+        editor_tokens, editor_usd = _rollout(settings, "editor")
         fewest = 1 if recipe.skip_empty_scope else 4
         counts = [
             (recipe.width * n, recipe.width * r)
@@ -84,21 +84,10 @@ async def _arm(arm: Arm, source: Arm | None, runs: int) -> ArmForecast:
     return ArmForecast(**dict(name_of(arm)), runs=runs, tokens=(low, high), usd=usd)
 
 
-async def _rollout(settings: Settings, role: Literal["agent", "editor"]) -> tuple[int, float | None]:
-    label, table = settings.for_model(role)
-    if is_embedded(table.name or label):
-        prices = {"input_price": table.input_price or 0, "output_price": table.output_price or 0}
-        model = Model(
-            label=label,
-            name=label,
-            settings=table.model_copy(update=prices),
-            context_window=table.context_window or CONTEXT_WINDOW,
-            max_output_tokens=1,
-            tools=False,
-        )
-    else:
-        model = await Models().connect(label, table.model_copy(update={"api_key_env": None}))
-    tokens = _SMALL_ROLLOUT if is_small(model) else _LARGE_ROLLOUT
+def _rollout(settings: Settings, role: Literal["agent", "editor"]) -> tuple[int, float | None]:
+    model = look_up(*settings.for_model(role))
+    # A model that is only measured to be weak still gets the full number of steps.
+    tokens = _LARGE_ROLLOUT if profile_of(model).agentic else _SMALL_ROLLOUT
     return tokens, provider.price(model, Usage(input=tokens - tokens // 10, output=tokens // 10))
 
 

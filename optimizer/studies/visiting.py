@@ -3,6 +3,7 @@
 import shutil
 from contextlib import closing
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from harness_components.edit import apply
 from harness_components.harness import Harness, kind_of
@@ -11,9 +12,12 @@ from optimizer.errors import HarnessoptError
 from optimizer.loop.records import Archive
 from optimizer.models.connect import Models
 from optimizer.models.failures import TransientError
+from optimizer.models.gateway import Gateway
 from optimizer.models.ledger import Ledger
 from optimizer.recipes import Recipe
 from optimizer.rollouts.folder import RunFolder
+from optimizer.rollouts.profiles import resolve_profiles
+from optimizer.rollouts.run import Resources
 from optimizer.runs.events import Event, Progress
 from optimizer.runs.lifecycle import Command, create, finish
 from optimizer.runs.result import Result, RunFailedError
@@ -25,6 +29,7 @@ from optimizer.studies.plan import Visit
 from optimizer.support.json_files import read_json
 
 _ANOTHER_SEED = 1_000_000_007
+_TRIALS = "trials.db"
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,7 @@ class Visitor:
             await create(
                 command, task.name, task.task, self._settings(arm), run, self.models, self._start(arm)
             )
+        await self._measure(run)
 
         def tell(event: Event) -> None:
             if self.progress:
@@ -80,6 +86,16 @@ class Visitor:
         if cause := _crash(result):
             raise HarnessoptError(f"The agent broke off: {cause}")
         return result
+
+    async def _measure(self, run: RunFolder) -> None:
+        """Try the models on a ledger apart, so that no arm's tokens depend on whether it came first."""
+        manifest = run.manifest()
+        if manifest.command == "optimize" and not run.ledger.exists():
+            resources = await Resources.gather(manifest.settings, self.models, editing=True)
+            with closing(Ledger(run.path / _TRIALS)) as ledger:
+                await resolve_profiles(
+                    resources, Gateway(ledger), editing=manifest.settings.plan.rerun_tokens is None
+                )
 
     def _source(self, arm: Arm) -> tuple[RunFolder, Result]:
         run = self.folder.run(self.visit, str(arm.source))
@@ -117,7 +133,8 @@ def _crash(result: Result) -> str | None:
 
 
 def _spent(run: RunFolder) -> int:
-    if not run.ledger.exists():
-        return 0
-    with closing(Ledger(run.ledger)) as ledger:
-        return sum((row["input"] or 0) + (row["output"] or 0) for row in ledger.rows() if not row["shared"])
+    rows = []
+    for path in filter(Path.exists, (run.ledger, run.path / _TRIALS)):
+        with closing(Ledger(path)) as ledger:
+            rows += ledger.rows()
+    return sum((row["input"] or 0) + (row["output"] or 0) for row in rows if not row["shared"])

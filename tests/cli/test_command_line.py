@@ -9,7 +9,7 @@ import threading
 
 import pytest
 from pages import Page
-from scenes import ADD_UP, INSTRUCTION, cast, edit, narrates, sales, works, writes
+from scenes import ADD_UP, INSTRUCTION, WEAK_TOML, cast, edit, narrates, sales, works, writes
 from scripted import Failure, ScriptedServer, bash, steps
 
 from optimizer.cli.main import cli, main
@@ -40,7 +40,7 @@ def test_the_summary_is_on_standard_output_and_progress_on_standard_error(harnes
     script = cast(agent, writes(edit("act", {"tools.md": "Act now."})))
     code, out, err = harnessopt("optimize", "--out", "my run", script=script)
     tokens = json.loads((tmp_path / "my run" / "result.json").read_text(encoding="utf-8"))["tokens"]
-    roles = f"agent {tokens['by_role']['agent']:,}, editor {tokens['by_role']['editor']:,}"
+    roles = ", ".join(f"{role} {tokens['by_role'][role]:,}" for role in ("agent", "editor", "judge"))
     assert code == 0
     for expected in (
         "Improved. Edits helped",
@@ -132,7 +132,8 @@ def test_reruns_are_explained_and_each_edit_is_shown_once(harnessopt, tmp_path):
 
     plan = {"adopt": ["stop-on-delivery", "retry-failed-step"], "write": "nothing"}
     script = cast(agent, Plan=lambda request: plan)
-    _, out, _ = harnessopt("optimize", "--out", "out", "--context-window", "8192", script=script)
+    (tmp_path / "harnessopt.toml").write_text(WEAK_TOML)
+    _, out, _ = harnessopt("optimize", "--out", "out", script=script)
     summary, page = " ".join(out.split()), Page(tmp_path / "out" / "report.html")
     assert "helped retry-failed-step (1 helped, 2 no effect) Reruns" in summary
     assert page.html.count("<h3>retry-failed-step</h3>") == 1
@@ -141,11 +142,12 @@ def test_reruns_are_explained_and_each_edit_is_shown_once(harnessopt, tmp_path):
     assert all("2 of 4 agree on what ships" in text for text in (summary, page.text))
 
 
-def test_a_result_that_no_rerun_confirms_says_so(harnessopt):
+def test_a_result_that_no_rerun_confirms_says_so(harnessopt, tmp_path):
     commands = ["cat sales.csv; expr 1 + 0 > total.txt"]
     plan = {"adopt": [], "write": "nothing"}
     script = cast(lambda request: bash(commands.pop()) if commands else "Done.", Plan=lambda request: plan)
-    _, out, _ = harnessopt("optimize", "--context-window", "8192", script=script)
+    (tmp_path / "harnessopt.toml").write_text(WEAK_TOML)
+    _, out, _ = harnessopt("optimize", script=script)
     assert "no other confirms what ships" in out
 
 

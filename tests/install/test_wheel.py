@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from scenes import cast
+from scenes import WEAK_TOML, cast
 from scripted import ScriptedServer, bash
 
 from optimizer.sandbox.python import OUR_PACKAGES
@@ -62,8 +62,9 @@ def check_the_commands(folder):
         wanted = ("starter-script", "stop-on-delivery")  # Both import `documents`.
         return {"adopt": [name for name in wanted if f"- {name}:" in request.prompt], "write": "nothing"}
 
+    (folder / "harnessopt.toml").write_text(WEAK_TOML)
     with ScriptedServer(cast(agent, Plan=plan)) as server:
-        model = ("--model", "openai/scripted", "--api-base", server.url, "--context-window", "8192")
+        model = ("--model", "openai/scripted", "--api-base", server.url)
         result = json.loads(harnessopt("optimize", TASK, *model, "--out", "run", "--json").stdout)
         harnessopt("doctor", *model)
         study = ("study", "self-edit", "--tasks", TASK, *model)

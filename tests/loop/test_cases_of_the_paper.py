@@ -122,7 +122,7 @@ def test_an_edit_that_holds_the_answer_is_sent_back_and_refused(play, library_ho
     assert (finding.verdict, finding.holds_answer, len(result.rollouts)) == ("invalid", True, 1)
     assert sum("cannot be used" in request.prompt and request.turn == 0 for request in server.requests) == 1
     assert Library().count() == 1
-    assert all(TOTAL.encode() not in file.read_bytes() for file in library_home.iterdir())
+    assert all(TOTAL.encode() not in file.read_bytes() for file in library_home.glob("library*"))
 
 
 def test_a_task_whose_answer_is_only_text(play):

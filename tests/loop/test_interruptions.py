@@ -3,7 +3,20 @@
 import itertools
 
 import pytest
-from scenes import ADD_UP, INSTRUCTION, NOTES, TOTAL, cast, edit, is_editor, narrates, sales, works, writes
+from scenes import (
+    ADD_UP,
+    CAPABLE,
+    INSTRUCTION,
+    NOTES,
+    TOTAL,
+    cast,
+    edit,
+    is_editor,
+    narrates,
+    sales,
+    works,
+    writes,
+)
 from scripted import Failure, ScriptedServer, bash, steps
 
 from optimizer import optimize, resume
@@ -32,7 +45,7 @@ def test_a_model_that_cannot_be_reached_is_an_error(play):
 
 def test_an_editor_that_cannot_be_reached_is_an_error_and_the_reference_is_kept(play):
     with pytest.raises(RunFailedError) as raised:
-        play(lambda request: OUTAGE if is_editor(request) else works(request))
+        play(lambda request: OUTAGE if is_editor(request) else works(request), **CAPABLE)
     assert raised.value.result.deliverables[0].read_text().strip() == TOTAL
 
 
@@ -66,7 +79,7 @@ def test_a_failing_reference_lets_the_other_lanes_finish(play):
         return Failure(401) if next(numbers) == 1 else steps(request, bash(f"sleep 0.2; {ADD_UP}"), "Done.")
 
     with pytest.raises(RunFailedError) as raised:
-        play(script, width=2)
+        play(script, width=2, **CAPABLE)
     assert raised.value.result.deliverables[0].read_text().strip() == TOTAL
 
 

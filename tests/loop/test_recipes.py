@@ -3,7 +3,7 @@
 import itertools
 
 import pytest
-from scenes import TOTAL, cast, edit, is_editor, narrates, prefers, works, writes
+from scenes import CAPABLE, TOTAL, cast, edit, is_editor, narrates, prefers, works, writes
 from scripted import bash, steps
 
 from harness_components.load import load
@@ -131,7 +131,9 @@ def test_edits_that_conflict_are_revised_by_the_editor(play):
 
 def test_reruns_spend_about_the_tokens_given_and_call_no_editor(play):
     single, _ = play(cast(works), "run")
-    result, _ = play(cast(works), recipe=Recipe(rerun_tokens=single.tokens.total * 3), library=False)
+    result, _ = play(
+        cast(works), recipe=Recipe(rerun_tokens=single.tokens.total * 3), library=False, **CAPABLE
+    )
     assert (len(result.rollouts), result.tokens.by_role["editor"]) == (3, 0)
 
 

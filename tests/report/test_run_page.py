@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 import pytest
 from pages import MARKUP, Page
-from scenes import ADD_UP, cast, edit, narrates, works, writes
+from scenes import ADD_UP, CAPABLE, cast, edit, narrates, works, writes
 from scripted import Failure, bash, steps
 
 from optimizer import report
@@ -40,7 +40,7 @@ def test_the_page_holds_the_outcome_the_edits_and_the_bill(improved):
         "check-sum helped kept",
         "ledger-rules no effect not kept",
         f"Why probe-behavior ships {improved.selection.reason}",
-        f"select judge {improved.tokens.by_role['judge']:,}",
+        f"select judge {improved.tokens.by_stage['select']:,}",
         f"Archived {improved.case}",
         "Governance Network in the shell closed",
     ):
@@ -107,7 +107,7 @@ def test_a_run_with_no_deliverable_ships_nothing(play):
 
 def test_a_failed_run_names_its_cause(play):
     with pytest.raises(RunFailedError) as raised:
-        play(lambda request: Failure(401))
+        play(lambda request: Failure(401), **CAPABLE)
     page = page_of(raised.value.result)
     assert "did not accept the API key" in page.text
     assert "reference did not finish" in page.text

@@ -72,7 +72,7 @@ def test_a_stream_learns_checks_and_bills_everything(stream, library_home):
     page = (batch.out / "report.html").read_text(encoding="utf-8")
     assert "helped on several" in page and 'href="tasks/0004/report.html"' in page
     assert str(batch.out.parent) not in page
-    assert not list(library_home.iterdir()) and Library(batch.out / "library.db").count() == 4
+    assert not list(library_home.glob("library*")) and Library(batch.out / "library.db").count() == 4
     assert not any("secretname" in str(path) for path in batch.out.rglob("*"))
     assert not any("secretname" in request.text for request in server.requests)
     assert Batch.model_validate_json((batch.out / "result.json").read_bytes()) == batch == resume(batch.out)

@@ -77,7 +77,7 @@ def test_a_stream_learns_in_each_order_and_a_plain_arm_does_not(grid, tasks, ser
     result = grid(server, text, tasks=tasks())
     warm = [(row.harness, row.run) for row in read_results(result.out / "results.csv") if row.reference_score]
     assert warm == [("stream", "0-order-1"), ("stream", "0-order-2")]
-    assert not any(library_home.iterdir())
+    assert not any(library_home.glob("library*"))
 
 
 def test_a_given_library_is_read_and_never_written(grid, tasks, server, tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from pages import Page
-from scenes import cast, edit, narrates, works, writes
+from scenes import WEAK, cast, edit, narrates, works, writes
 from scripted import ScriptedServer, bash
 
 from harness_components.edit import apply
@@ -62,6 +62,8 @@ def test_arms_share_rollouts_and_the_answer_has_every_figure(tasks, tmp_path):
         assert (
             next(iter(rollouts_of(runs[name]))).trajectory == runs["default"].rollout("reference").trajectory
         )
+        assert "profile" not in records[name].tokens.by_stage
+    for name in ("paper", "best-of-n"):  # What lean spent includes the trials, which are in no arm's tokens.
         assert records[name].tokens.total - records[name].spent_tokens >= records["default"].tokens.total
     assert records["frozen"].spent_tokens > records["frozen-stock"].spent_tokens == 0
 
@@ -119,7 +121,7 @@ def test_a_reference_that_lean_ends_early_is_the_start_of_the_default_run(tasks,
     numbers = itertools.count()
     script = cast(lambda _: bash(f"cat missing-{next(numbers)}.csv"), Plan=lambda _: {"adopt": []})
     with ScriptedServer(script) as server:
-        options = {**server.options, "context_window": 8192}
+        options = {**server.options, "tables": WEAK["models"]}
         result = study(HEADLINE, tasks=tasks(1), skip=ONLY_LEAN, out=tmp_path / "out", **options)
     folder = StudyFolder(result.out)
     [visit] = folder.plan().visits()

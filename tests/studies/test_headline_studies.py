@@ -39,7 +39,7 @@ def test_self_edit_shares_rollouts_and_bills_each_arm_as_if_alone(tasks, server,
     assert result.spent_tokens == server.tokens < result.tokens.total
     assert {request.model for request in server.requests if is_editor(request)} == {"weak", "strong"}
     assert analyze(out).cells == result.analysis.cells
-    assert not any(library_home.iterdir()) and not (out / "shared").exists()
+    assert not any(library_home.glob("library*")) and not (out / "shared").exists()
 
     rows = read_results(out / "results.csv")
     edited = next(row for row in rows if row.harness == "self-edited")

@@ -5,16 +5,15 @@ from optimizer.loop.editors.manual import ManualWorker
 from optimizer.loop.editors.protocol import Editor
 from optimizer.loop.editors.structured import StructuredEditor
 from optimizer.loop.editors.workshop import WorkshopEditor
-from optimizer.models.model import is_small
 from optimizer.rollouts.run import Run
 from optimizer.settings import MANUAL
 
 
 def open_editor(run: Run) -> Editor:
     """An editor needs tool calls and room for the evidence to work as an agent."""
-    model, mode = run.resources.editor, run.settings.editor_mode
+    profile, mode = run.profiles.editor, run.settings.editor_mode
     if run.settings.editor == MANUAL:
         return WorkshopEditor(run, ManualWorker(run))
-    if mode == "agentic" or (mode == "auto" and model.tools and not is_small(model)):
+    if mode == "agentic" or (mode == "auto" and profile.tools and profile.agentic):
         return WorkshopEditor(run, AgenticWorker(run))
     return StructuredEditor(run)

@@ -14,7 +14,6 @@ from optimizer.loop.editors.protocol import Brief
 from optimizer.loop.faults import is_clean
 from optimizer.loop.records import Finding, Proposal
 from optimizer.loop.vetting import Objection
-from optimizer.models.model import is_small
 from optimizer.models.structured import Answer, BadAnswerError, ask
 from optimizer.rollouts.run import Run
 from optimizer.support.templates import render
@@ -42,7 +41,7 @@ class Component(BaseModel):
 class StructuredEditor:
     def __init__(self, run: Run) -> None:
         self._run, self._model = run, run.resources.editor
-        self._small = self.trusts_signals = is_small(self._model)
+        self._small = self.trusts_signals = not run.profiles.editor.agentic
 
     async def propose(self, brief: Brief) -> Proposal:
         offered = self._offered(brief)
@@ -95,7 +94,7 @@ class StructuredEditor:
             guards = [edit for edit in edits if edit.origin == "stock" and _is_guard(edit)]
             fitting = [edit for edit in edits if faults.intersection(edit.signals)]
             # A small agent follows no advice, whereas a guard acts whatever it does.
-            edits = [*(guards if guards and is_small(self._run.resources.model) else fitting), *learned]
+            edits = [*(guards if guards and not self._run.profiles.agent.agentic else fitting), *learned]
         edits.sort(key=lambda edit: (-len(faults.intersection(edit.signals)), -len(edit.signals)))
         return {edit.name: edit for edit in edits}
 
@@ -117,7 +116,7 @@ class StructuredEditor:
     async def _ask(
         self, brief: Brief, name: str, answer_type: type[Answer], objection: Any = None, **values: Any
     ) -> Answer:
-        run, reference, room = self._run, brief.reference, evidence.room(self._model)
+        run, reference, room = self._run, brief.reference, self._run.profiles.editor.room
         prompt = render(
             f"loop/prompts/structured_{name.partition('-')[0]}",
             brief=brief,

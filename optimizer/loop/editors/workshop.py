@@ -114,7 +114,7 @@ class WorkshopEditor:
 
     def _evidence(self, brief: Brief) -> dict[str, object]:
         run, reference, recorded = self._run, brief.reference, self._run.manifest.recorded
-        room = evidence.room(run.resources.editor)
+        room = run.profiles.editor.room
         return {
             "brief": brief,
             "task": run.task.instruction,

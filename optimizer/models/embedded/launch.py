@@ -14,7 +14,10 @@ from pydantic import SecretStr
 from optimizer.errors import ModelError, UsageError
 from optimizer.models.model import Model, ModelSettings
 from optimizer.support.extras import install_advice
+from optimizer.support.paths import user_path
 
+DEFAULT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+_WEAK = {f"huggingfacetb/smollm2-{size}-instruct" for size in ("135m", "360m", "1.7b")}
 CONTEXT_WINDOW = 8192
 LONGEST_REPLY = 512
 TEMPERATURE = 0.5
@@ -28,14 +31,31 @@ def advice() -> str:
     return install_advice("Name another model with --model. The embedded one", "local")
 
 
+def describe(label: str, name: str, given: ModelSettings) -> Model:
+    """The model as it will be, less its address and key. Nothing is downloaded or started."""
+    source, window = name.partition(":")[2] or DEFAULT, given.context_window or CONTEXT_WINDOW
+    defaults = {"temperature": TEMPERATURE, "input_price": 0.0, "output_price": 0.0}
+    profile = {"agentic": False, "judges": False} if source.lower() in _WEAK else {}
+    return Model(
+        label=label,
+        name="openai/embedded",
+        weights=str(file.resolve()) if (file := user_path(source)).is_file() else source,
+        settings=ModelSettings(**defaults | profile | given.model_dump(exclude_none=True)),
+        default_temperature=given.temperature is None,
+        context_window=window,
+        max_output_tokens=given.max_output_tokens or min(LONGEST_REPLY * window // CONTEXT_WINDOW, 4096),
+        tools=bool(given.tools),
+    )
+
+
 @asynccontextmanager
 async def launch(label: str, name: str, given: ModelSettings) -> AsyncIterator[Model]:
     if not installed():
         raise UsageError(advice())
     from optimizer.models.embedded import weights
 
-    path = weights.fetch(name.partition(":")[2] or weights.DEFAULT)
-    window, key = given.context_window or CONTEXT_WINDOW, secrets.token_hex(16)
+    model = describe(label, name, given)
+    path, window, key = weights.fetch(str(model.weights)), model.context_window, secrets.token_hex(16)
     with tempfile.TemporaryFile() as log:
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "optimizer.models.embedded.server"),
@@ -55,19 +75,8 @@ async def launch(label: str, name: str, given: ModelSettings) -> AsyncIterator[M
                 raise ModelError(
                     f"llama.cpp could not load {path}: {log.read().decode(errors='replace')[-600:]}"
                 )
-            defaults = {"temperature": TEMPERATURE, "input_price": 0.0, "output_price": 0.0}
-            yield Model(
-                label=label,
-                name="openai/embedded",
-                settings=ModelSettings(
-                    **defaults | given.model_dump(exclude_none=True) | {"api_base": f"{address}/v1"}
-                ),
-                api_key=SecretStr(key),
-                context_window=window,
-                max_output_tokens=given.max_output_tokens
-                or min(LONGEST_REPLY * window // CONTEXT_WINDOW, 4096),
-                tools=bool(given.tools),
-            )
+            settings = model.settings.model_copy(update={"api_base": f"{address}/v1"})
+            yield model.model_copy(update={"settings": settings, "api_key": SecretStr(key)})
         finally:
             if process.returncode is None:
                 process.kill()

@@ -9,7 +9,6 @@ from filelock import FileLock
 
 from optimizer.errors import ModelError, UsageError
 
-DEFAULT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 _PREFERRED = ("q4_0", "q4_k_m", "q8_0")
 
 
