@@ -109,6 +109,7 @@ class RunFolder:
                         shutil.rmtree(earlier_run.parent, ignore_errors=True)
                     shutil.move(copy, self.path / "task" / name)
                     task = task.model_copy(update={name: Path("task", name)})
+            left_out = tuple(name for name in left_out if _DEFAULT_PARENT not in name.split("/"))
             write_json(self.manifest_file, manifest.model_copy(update={"task": task, "left_out": left_out}))
 
     def manifest(self) -> Manifest:

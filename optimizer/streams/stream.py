@@ -195,4 +195,5 @@ def _usual_concurrency(settings: Settings) -> int:
 def _anchored(task: Task) -> Task:
     """Make its paths absolute, since a stream may be resumed from another folder."""
     folders = {"inputs": task.inputs, "corpus": task.corpus}
-    return task.model_copy(update={name: path.resolve() for name, path in folders.items() if path})
+    anchored = {name: path.resolve() for name, path in folders.items() if path}
+    return task.model_copy(update={**anchored, "more_inputs": tuple(map(Path.absolute, task.more_inputs))})

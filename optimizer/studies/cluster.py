@@ -3,11 +3,12 @@
 import asyncio
 import importlib.util
 import io
+import logging
 import shutil
 import tarfile
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +17,17 @@ from pydantic_core import to_json
 from office_tasks import LoadedTask
 from optimizer.errors import HarnessoptError, UsageError
 from optimizer.models.connect import Models
+from optimizer.sandbox.gather import gathered
 from optimizer.studies.execution import Place
 from optimizer.studies.folder import StudyFolder
 from optimizer.studies.plan import Visit
 from optimizer.studies.visiting import Visitor
 from optimizer.support.extras import install_advice
+from optimizer.support.text import listed
 
 _WAIT_SECONDS = 30
+
+logger = logging.getLogger(__name__)
 
 
 @asynccontextmanager
@@ -40,7 +45,7 @@ async def on_cluster(address: str) -> AsyncIterator[Place]:
         raise HarnessoptError(f"No Dask scheduler answers at {address}: {error}") from error
 
     async def work(folder: StudyFolder, visit: Visit, tasks: dict[str, LoadedTask]) -> None:
-        parcel = await asyncio.to_thread(_pack, _own_files(folder, visit) | _task_files(tasks))
+        parcel = await asyncio.to_thread(_parcel, folder, visit, tasks)
         # Dask would otherwise take two equal calls for one.
         answer = await client.submit(_on_worker, parcel, folder.path, visit, tasks, pure=False)
         await asyncio.to_thread(_take_back, answer, folder, visit)
@@ -49,6 +54,20 @@ async def on_cluster(address: str) -> AsyncIterator[Place]:
         if not (threads := sum((await client.nthreads()).values())):
             raise HarnessoptError(f"The cluster at {address} has no workers. Start one with `dask worker`.")
         yield Place(work, threads)
+
+
+def _parcel(folder: StudyFolder, visit: Visit, tasks: dict[str, LoadedTask]) -> bytes:
+    """Key files do not travel, so a worker's run cannot name them. That is done here."""
+    with ExitStack() as stack:
+        copies = {}
+        for name, loaded in tasks.items():
+            task, left_out = stack.enter_context(gathered(loaded.task))
+            copies[name] = loaded.model_copy(update={"task": task})
+            if left_out:
+                logger.warning(
+                    "Left out of %s as key files or as ignored by git: %s.", name, listed(left_out)
+                )
+        return _pack(_own_files(folder, visit) | _task_files(copies))
 
 
 def _on_worker(parcel: bytes, home: Path, visit: Visit, tasks: dict[str, LoadedTask]) -> bytes:
@@ -89,9 +108,10 @@ def _unpacked(tasks: dict[str, LoadedTask], root: Path) -> dict[str, LoadedTask]
     moved = {}
     for number, (name, loaded) in enumerate(tasks.items()):
         place = root / "tasks" / str(number)
-        task = loaded.task.model_copy(
-            update={p: place / p for p in ("inputs", "corpus") if (place / p).exists()}
-        )
+        folders = {p: place / p for p in ("inputs", "corpus") if (place / p).exists()}
+        included = [path.relative_to(loaded.task.inputs or "") for path in loaded.task.more_inputs]
+        more_inputs = tuple(place / "inputs" / name for name in included)
+        task = loaded.task.model_copy(update={**folders, "more_inputs": more_inputs})
         grader = loaded.grader and loaded.grader.model_copy(update={"folder": place / "grading"})
         moved[name] = loaded.model_copy(update={"task": task, "grader": grader})
     return moved

@@ -3,12 +3,14 @@
 import json
 import shutil
 import subprocess
+from contextlib import ExitStack
 
 import pytest
 from scenes import ADD_UP, INSTRUCTION, cast, edit, sales, skill, writes
-from scripted import bash, steps
+from scripted import ScriptedServer, bash, steps
 
 from office_tasks import Task
+from optimizer import study
 from optimizer.errors import UsageError
 from optimizer.rollouts.folder import RunFolder
 from optimizer.sandbox.gather import gather, gathered
@@ -204,6 +206,35 @@ def test_a_stream_of_task_folders_keeps_keys_home(play, tmp_path):
     _, server = play(cast(looks_around), "run", task=tmp_path / "tasks", input=(), out=tmp_path / "out")
     assert_stayed_home(tmp_path / "out", server)
     assert any("MODE=sandbox" in request.text for request in server.requests)
+
+
+@pytest.mark.parametrize("on_cluster", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_a_study_keeps_keys_home(tmp_path, caplog, on_cluster):
+    task = tmp_path / "task"
+    write(sales(task / "inputs"), {**KEYS, "test.env": "MODE=sandbox"})
+    write(task, {"task.md": INSTRUCTION, "task.toml": 'include = ["test.env"]'})
+    write(task, {"grading/checks.yaml": "checks: [{kind: inputs_unchanged}]"})
+    with ExitStack() as stack:
+        server = stack.enter_context(ScriptedServer(cast(looks_around)))
+        options = {"tasks": str(task), "out": tmp_path / "out", **server.options}
+        if on_cluster:
+            loopback = {"host": "127.0.0.1", "dashboard_address": None}
+            cluster = pytest.importorskip("distributed").LocalCluster(n_workers=1, **loopback)
+            options["cluster"] = stack.enter_context(cluster).scheduler_address
+        result = study("self-edit", **options)
+    assert result.exit_code == 0, result.summary
+    assert_stayed_home(result.out, server)
+    assert any("MODE=sandbox" in request.text for request in server.requests)
+    assert not on_cluster or ", ".join(LEFT_OUT) in caplog.text
+
+
+@pytest.mark.needs("git")
+def test_earlier_runs_in_a_subfolder_are_not_worth_a_warning(play, tmp_path, monkeypatch):
+    monkeypatch.chdir(sales(commit(write(tmp_path / "top", {"README.md": "x"})) / "data"))
+    for _ in range(2):
+        result, _ = play(looks_around, "run", input=".", out=None)
+    assert RunFolder(result.out).manifest().left_out == ()
+    assert names(result.out / "task/inputs") == {"sales.csv"}
 
 
 @pytest.mark.needs("git")
