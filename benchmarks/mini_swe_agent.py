@@ -28,13 +28,13 @@ from pydantic import BaseModel
 from tabulate import tabulate
 
 from office_tasks import grade, load_task
+from office_tasks.task import ANSWER_FILE
 from optimizer.disclosure import Setup
 from optimizer.errors import HarnessoptError, ModelError, UsageError
 from optimizer.evaluate.graders import SandboxRunner, as_given
 from optimizer.loop.records import REFERENCE
 from optimizer.models import provider
 from optimizer.models.connect import Models
-from optimizer.rollouts.examine import ANSWER_FILE
 from optimizer.rollouts.folder import locked
 from optimizer.sandbox import Access, open_sandbox, workspace
 from optimizer.studies.claims import points, with_interval
@@ -43,7 +43,6 @@ from optimizer.studies.methods import DEFAULT
 from optimizer.studies.results import RESULTS_FILE, ResultRow, write_results
 from optimizer.studies.statistics.paired import paired_difference
 from optimizer.support.json_files import read_json, write_json
-from optimizer.trajectory.requested import asks_for_file
 
 ROWS = {
     "mini-swe-agent": {},
@@ -130,7 +129,6 @@ def attempt(mini, run, model, folder, parser):
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     workspace.copy_inputs(task.inputs, files)
-    inputs = tuple(workspace.snapshot(files))
     speaker = remembering(
         model, run.rollout(REFERENCE).seed, folder.parent / "replies", config["model"] | parser
     )
@@ -148,7 +146,8 @@ def attempt(mini, run, model, folder, parser):
             ending = {"exit_status": "ContextFull", "submission": ""}
     workspace.remove_unsafe(files)
     # As for our agent, a final message counts as the answer where the task wants one.
-    answer = task.answer_file or (None if asks_for_file(task.instruction, inputs) else ANSWER_FILE)
+    changes = workspace.changes(task.inputs, files)
+    answer = task.answer_file or (None if changes.written or changes.deleted else ANSWER_FILE)
     message = ending["submission"] or re.sub(r"```.*?```", "", speaker.last_reply, flags=re.S)
     if answer and message.strip() and not (files / answer).exists():
         (files / answer).parent.mkdir(parents=True, exist_ok=True)

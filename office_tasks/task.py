@@ -4,6 +4,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+ANSWER_FILE = "answer.md"
+"""Where a final message is saved, unless the task names another place."""
+
 
 class TaskError(ValueError):
     """A task cannot be found or read. The message names the cause."""

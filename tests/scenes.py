@@ -100,6 +100,13 @@ def passes_trial(request):
     return trial_answer(*answers[request.prompt])
 
 
+def reads_task(request):
+    """Takes the task to ask for the files that it names and that are not among its inputs."""
+    inputs, _, task = request.prompt.rpartition("Input files: ")[2].partition("\nTask: ")
+    files = [name for name in re.findall(r"[\w/-]+\.[a-z]{2,4}\b", task) if name not in inputs]
+    return {"files": files, "result": "reply" if "?" in task and not files else "files"}
+
+
 def is_editor(request):
     return request.system.startswith("You improve the harness")
 
@@ -110,6 +117,7 @@ def cast(agent, editor=None, reviewer=None, judge=None, **by_schema):
     parts = {
         "CodeTrial": passes_trial,
         "JudgeTrial": passes_trial,
+        "TaskReading": reads_task,
         "Review": reviewer or says(),
         "Preference": judge,
         "ReasonedPreference": judge,

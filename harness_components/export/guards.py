@@ -10,7 +10,7 @@ from harness_components.export.targets import Target
 from harness_components.harness import HarnessError
 
 _HERE = Path(__file__).parent
-_OUR_IMPORT = re.compile(r"^from (?:harness_components|optimizer)[\w.]*(\.\w+) import", re.MULTILINE)
+_OUR_IMPORT = re.compile(r"^from harness_components[\w.]*(\.\w+) import", re.MULTILINE)
 RUN_HOOK = '"${HARNESS_PYTHON:-python3}" -B -m hook'
 _HOOK_SECONDS = 120
 IN_PROJECT = (
@@ -20,11 +20,12 @@ IN_PROJECT = (
 """The hook's command in a project. The agent may have been started in any of its subfolders."""
 
 
-def hook_files(borrowed: Mapping[str, str]) -> dict[str, str]:
-    """The hook as a standalone package. `borrowed` holds requested.py and what it imports."""
+def hook_files(expected: Mapping[str, object]) -> dict[str, str]:
+    """The hook as a standalone package. It has no model to ask, so it is given the `expected` fields."""
     paths = [*sorted((_HERE / "hook").glob("*.py")), Path(guard_host.__file__)]
-    sources = {**{path.name: path.read_text(encoding="utf-8") for path in paths}, **borrowed}
-    return {f"hook/{name}": _OUR_IMPORT.sub(r"from \1 import", text) for name, text in sources.items()}
+    sources = {path.name: path.read_text(encoding="utf-8") for path in paths}
+    files = {f"hook/{name}": _OUR_IMPORT.sub(r"from \1 import", text) for name, text in sources.items()}
+    return {**files, "hook/expected.json": json.dumps(expected, indent=2) + "\n"}
 
 
 def plugin_file(target: Target, command: str) -> dict[str, str]:

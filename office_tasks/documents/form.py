@@ -1,106 +1,138 @@
-"""The form that a task's wording gives its result, and how a file misses it. In doubt, nothing is said."""
+"""What can be wrong with a file, whatever it says. Each function gives the end of a sentence, or None."""
 
 import ast
 import csv
+import json
 import re
 import warnings
-from collections.abc import Collection
-from pathlib import PurePosixPath
+import zipfile
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
 
-TABLES = (".csv", ".tsv", ".xlsx")
+from . import limits
+from .errors import DocumentError, Refusal
+from .reader import read_text
+
+TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
+_PACKAGES = (".docx", ".xlsx", ".xlsm", ".pptx")
+_IMAGES = (".png", ".jpg", ".jpeg")
+_LONGEST_CHECKED = 500_000
 _ROWS_ABOVE_HEADER = 10
 
-_NAME = r"""(?:"[^"\n]+"|'[^'\n]+'|`[^`\n]+`|“[^”\n]+”|\w[\w-]*)"""
-_ITEM = rf"{_NAME}(?: \([^()\n]*\))?"
-_NAMES = rf"(?P<names>(?:{_ITEM}, ?)*{_ITEM},? and {_ITEM}|(?:{_ITEM}, ?)+{_ITEM}(?!,))"
-_COUNT = r"two|three|four|five|six|seven|eight|nine|ten|\d+"
-_LEAD = (
-    r"(?<!not )(?<!n't )\b(?:with|keep|keeping|containing|holding|(?:should|must) have)"
-    rf" (?:(?:only|just|exactly|the|these|following|{_COUNT}) )*"
-)
-_END = r"(?=[.;](?:\s|$)|, (?!and\b)|\s*$| in (?:that|this) order| only\b)"
-_COLUMNS = (
-    re.compile(rf"{_LEAD}(?:columns|headers?)(?: named| called)?[:,]? {_NAMES}{_END}", re.I | re.M),
-    re.compile(rf"{_LEAD}{_NAMES} columns{_END}", re.I | re.M),
-)
-_RESERVATION = re.compile(
-    r"\b(?:add\w*|append|insert|plus|another|extra|at least)\b[^.]*\bcolumns?\b"
-    r"|\b(?:also|empty|blank|optional\w*|unless|(?:no|not|without)(?: \w+){0,2} header)\b",
-    re.IGNORECASE,
-)
-_SAME_SUBJECT = re.compile(r"\W*(?:(?:it|as|an?|table|sheet|workbook|csv|file)\W+)*", re.IGNORECASE)
-_ONE_A_LINE = re.compile(
-    r"\bone (?:\w+ ){0,2}(?:per|a|to a|on each) line\b|\bon (?:its|their) own lines?\b", re.I
-)
 _PRINTED_OBJECT = re.compile(
     r"\bdtype: \w+$|^Empty DataFrame$|<[\w.]+ object (?:\S+ )?at 0x\w+>|\bnp\.(?:float|int)\d+\("
     r"|^\[\d+ rows x \d+ columns\]$|\A[\[{]\(?'.*[\]}]\s*\Z",
     re.MULTILINE,
 )
+_COMMENT_OR_LAST_COMMA = re.compile(r"//|/\*|^\s*#|,\s*[\]}]", re.MULTILINE)
+# What the readers add to a file's own words: the headings of sheets and slides, and cell addresses.
+_READERS_WORDS = re.compile(r"^## (?:Sheet|Slide)\b.*|\b[A-Z]{1,3}\d+: ", re.MULTILINE)
 
 
-def stated_columns(task: str, requested: Collection[str]) -> list[str]:
-    """The columns of the one table that the task asks for, if it lists them once and for all."""
-    tables = [PurePosixPath(name).name for name in requested if name.lower().endswith(TABLES)]
-    lists = [match for pattern in _COLUMNS for match in pattern.finditer(task)]
-    if len(tables) != 1 or len(lists) != 1 or _RESERVATION.search(task):
-        return []
-    [match] = lists
-    _, named, between = task[: match.start()].rpartition(tables[0])
-    # Any other list may describe an input.
-    if not (match[0].lower().startswith("keep") or (named and _SAME_SUBJECT.fullmatch(between))):
-        return []
-    bare = re.sub(r" \([^()]*\)(?=,| and |$)", "", match["names"])
-    return [name.strip("\"'`“”") for name in re.findall(_NAME, bare) if name != "and"]
-
-
-def wants_lines(task: str) -> bool:
-    return bool(_ONE_A_LINE.search(task))
-
-
-def misfit(name: str, text: str, columns: list[str]) -> str | None:
-    """What is wrong with the form of a file's text, as the end of a sentence."""
-    kind = PurePosixPath(name).suffix.lower()
-    if kind in TABLES:
-        return _table_misfit(_rows(text, kind), columns)
-    if kind == ".json":
-        return "holds JSON inside a string" if text.startswith(('"{', '"[')) else None
-    if kind == ".py":
-        return _syntax_error(text)
-    printed = _PRINTED_OBJECT.search(text) if kind == ".txt" else None
-    return f"holds a printed Python object ({printed[0][:40].strip()})" if printed else None
-
-
-def _rows(text: str, kind: str) -> list[list[str]]:
-    lines = list(filter(None, text.splitlines()))[:200]
-    if kind != ".xlsx":
-        delimiter = max(",;\t", key="".join(lines[:1]).count)
-        # The csv module refuses very long cells.
-        reader = csv.reader((line[:600] for line in lines), delimiter=delimiter)
-        return [[cell.strip() for cell in row] for row in reader]
-    if sum(line.startswith("## Sheet") for line in text.splitlines()) > 1:
-        return []
-    # The reader leaves blank cells out, so only the header can be checked.
-    rows = [[re.sub(r"^[A-Z]+\d+: ", "", cell) for cell in line.split(" | ")] for line in lines[1:]]
-    return sorted(rows[:_ROWS_ABOVE_HEADER], key=len, reverse=True)[:1]
-
-
-def _table_misfit(rows: list[list[str]], columns: list[str]) -> str | None:
-    if not rows or not columns:
+def damage(path: Path) -> str | None:
+    """Why the format's own library cannot open the file. One that is huge or encrypted is not damaged."""
+    if not path.is_file() or path.stat().st_size > limits.MAX_FILE:
         return None
-    header, *body = rows
-    if sorted(map(str.casefold, header)) != sorted(map(str.casefold, columns)):
-        return f"has the columns {', '.join(header[:12])}, but the task names {', '.join(columns)}"
-    for at, name in enumerate(header):
-        if 2 * sum(any(row[at : at + 1]) for row in body) <= len(body) and body:
-            return f"leaves the column {name} blank in half its rows or more"
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            _open(path, path.suffix.lower())
+    except (Refusal, ImportError, MemoryError, RecursionError):
+        return None
+    except Exception as error:  # On damaged files, format libraries raise every type there is.
+        cause = str(error).replace(str(path), path.name) or type(error).__name__
+        return f"cannot be opened: {' '.join(cause.split())[:200]}"
     return None
 
 
-def _syntax_error(source: str) -> str | None:
+def _open(path: Path, kind: str) -> None:
+    if kind in _PACKAGES:
+        limits.check_package(path)
+    if kind == ".docx":
+        import_module("docx").Document(str(path))
+    elif kind == ".pptx":
+        import_module("pptx").Presentation(str(path))
+    elif kind in _PACKAGES:
+        import_module("python_calamine").CalamineWorkbook.from_path(str(path)).close()
+    elif kind == ".pdf":
+        import_module(".pdf", __package__).check(path)
+    elif kind in _IMAGES:
+        images = import_module("PIL.Image")
+        with suppress(images.DecompressionBombError), images.open(path) as image:
+            image.load()
+    elif kind == ".zip":
+        zipfile.ZipFile(path).close()
+    elif kind == ".json" and (text := _text(path)) and not _COMMENT_OR_LAST_COMMA.search(text):
+        json.JSONDecoder(strict=False).raw_decode(text)  # Only the first value, for JSON lines.
+
+
+def emptiness(path: Path) -> str | None:
+    """How the file holds nothing, which may well be the right result."""
+    kind, size = path.suffix.lower(), path.stat().st_size
+    text = _text(path) if size else ""
+    # A picture has no text.
+    if text is None or (size and kind == ".pdf"):
+        return None
+    words = _READERS_WORDS.sub("", text) if kind in _PACKAGES else text
+    lines = [line for line in words.splitlines() if line.strip()]
+    if "".join(words.split()) in ("", "[]", "{}"):
+        return "is empty"
+    if kind in TABLES and len(lines) == 1 and not re.search(r"\d|=", lines[0]):
+        return "has a header and no rows"
+    return None
+
+
+def printed_object(path: Path) -> str | None:
+    """A slip in the code that saved the file, which wrote a value's printed form in place of its content."""
+    kind = path.suffix.lower()
+    text = (_text(path) or "") if kind in (".txt", ".json") else ""
+    if kind == ".json" and text.startswith(('"{', '"[')):
+        return "holds JSON inside a string"
+    printed = _PRINTED_OBJECT.search(text)
+    return f"holds a printed Python object ({printed[0][:40].strip()})" if printed else None
+
+
+def misfit(path: Path, columns: Sequence[str] = ()) -> str | None:
+    """A doubt about the file's form. `columns` are those that a table should have."""
+    kind = path.suffix.lower()
+    if kind not in (*TABLES, ".json", ".py"):
+        return printed_object(path)
+    if not (text := _text(path)):
+        return None
+    if kind not in TABLES:
+        return printed_object(path) or _syntax_error(text, kind)
+    header = _header(text, kind)
+    if columns and header and sorted(map(str.casefold, header)) != sorted(map(str.casefold, columns)):
+        return f"has the columns {', '.join(header[:12])}, but the task names {', '.join(columns)}"
+    return None
+
+
+def _text(path: Path) -> str | None:
+    """None for what is long, or is no text that the readers know."""
+    try:
+        text = read_text(path, limit=2 * _LONGEST_CHECKED)
+    except DocumentError:
+        return None
+    return text.strip() if len(text) <= _LONGEST_CHECKED else None
+
+
+def _header(text: str, kind: str) -> list[str]:
+    lines = text.splitlines()
+    if kind not in _PACKAGES:
+        first = lines[0][:10_000]  # The csv module refuses very long cells.
+        return [cell.strip() for cell in next(csv.reader([first], delimiter=max(",;\t", key=first.count)))]
+    if sum(line.startswith("## Sheet") for line in lines) > 1:
+        return []
+    rows = [_READERS_WORDS.sub("", line).split(" | ") for line in lines[1 : 1 + _ROWS_ABOVE_HEADER]]
+    return max(rows, key=len, default=[])
+
+
+def _syntax_error(text: str, kind: str) -> str | None:
+    language, parse = ("JSON", json.loads) if kind == ".json" else ("Python", ast.parse)
     try:
         with warnings.catch_warnings(action="ignore"):
-            ast.parse(source)
+            parse(text)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        return f"is not valid Python: {error}"
+        return f"is not valid {language}: {error}"
     return None

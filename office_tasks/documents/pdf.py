@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from pypdf import PdfReader
@@ -22,6 +23,12 @@ def lines(path: Path) -> Iterator[str]:
         raise Refusal(ENCRYPTED) from error
     except DependencyError as error:
         raise Refusal(f"encrypted or compressed in a way that needs another package ({error})") from error
+
+
+def check(path: Path) -> None:
+    """Raises what pypdf does if the file has no pages that it can find."""
+    with path.open("rb") as file, suppress(FileNotDecryptedError, DependencyError):
+        len(PdfReader(file).pages)
 
 
 def _pages(reader: PdfReader) -> Iterator[str]:

@@ -11,7 +11,7 @@ from office_tasks.formats.source import Source, if_folder, read_data, read_instr
 from office_tasks.grading.base import Check, RelativePath
 from office_tasks.grading.kinds import KINDS
 from office_tasks.loaded import Grader
-from office_tasks.task import Task, TaskError
+from office_tasks.task import ANSWER_FILE, Task, TaskError
 
 _log = logging.getLogger(__name__)
 
@@ -59,6 +59,9 @@ def load(folder: Path) -> tuple[Task, Grader | None]:
         _check(entry, f"{path}, check {number}", task, grading)
         for number, entry in enumerate(declared.checks, 1)
     )
+    if not task.answer_file and any(getattr(check, "file", None) == ANSWER_FILE for check in checks):
+        # The reply is what counts, so it is saved even if the agent also leaves a scratch file.
+        task = task.model_copy(update={"answer_file": ANSWER_FILE})
     return task, Grader(checks=checks, folder=grading, all_or_nothing=declared.all_or_nothing)
 
 

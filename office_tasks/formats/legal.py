@@ -8,7 +8,7 @@ from office_tasks.formats.source import Source, if_folder, read_data, read_instr
 from office_tasks.grading.base import RelativePath
 from office_tasks.grading.checks import Rubric
 from office_tasks.loaded import Grader
-from office_tasks.task import Task
+from office_tasks.task import ANSWER_FILE, Task
 
 
 class Criterion(BaseModel, frozen=True, coerce_numbers_to_str=True):
@@ -54,7 +54,8 @@ def _load(folder: Path) -> tuple[Task, Grader]:
         f"Save your work in the working folder as: {', '.join(files.values())}" if files else "",
     ]
     asked = matter.instructions.strip() or read_instruction(folder / "instructions.md")
-    task = Task(instruction=f"{asked}\n\n{' '.join(filter(None, notes))}".strip(), inputs=documents)
+    instruction = f"{asked}\n\n{' '.join(filter(None, notes))}".strip()
+    task = Task(instruction=instruction, inputs=documents, answer_file=None if files else ANSWER_FILE)
     checks = tuple(
         Rubric(
             name=f"{criterion.id}{' (red line)' if criterion.red_line else ''}: {criterion.title}",

@@ -14,11 +14,13 @@ from optimizer.agents.workdir import Workdir
 from optimizer.models.model import well_formed
 from optimizer.sandbox import Sandbox
 from optimizer.support.text import clip
-from optimizer.trajectory.requested import requested_files
+from optimizer.trajectory.expectations import Expectations
 from optimizer.trajectory.types import GuardAction, Step, ToolCall
 
 _LONGEST_NOTE = 12_000
 _HISTORY_OUTPUT = 500
+MOST_REWINDS = 4
+"""By one guard in one rollout. The model learns nothing from a rewind, so it could go on for ever."""
 _ACTIONS = TypeAdapter(tuple[GuardAction, ...])
 
 
@@ -43,6 +45,7 @@ class Guards:
         instruction: str,
         max_steps: int,
         context_window: int,
+        expectations: Expectations,
     ) -> None:
         self._handlers = {name: handled_events(text) for name, text in harness.of_kind("guard").items()}
         self._workdir, self._max_steps = workdir, max_steps
@@ -51,10 +54,11 @@ class Guards:
         self._steps_seen = 0
         self._settled: list[dict[str, Any]] = []
         self._fired: Counter[str] = Counter()
+        self._rewinds: Counter[str] = Counter()
         self._constant = {
             "task": instruction,
             "inputs": workdir.input_names,
-            "requested": requested_files(instruction, workdir.input_names) if self._handlers else (),
+            **expectations.for_guards(),
             "context_window": context_window,
         }
 
@@ -73,9 +77,11 @@ class Guards:
         earlier: Sequence[Step],
         now: Step | None = None,
         call: ToolCall | None = None,
+        altered: Sequence[str] | None = None,
     ) -> Answers:
         """`now` is the step under way, with the calls that it has finished; `call` is the one in question.
 
+        `altered` are the files whose content the call changed; by default, all that it wrote.
         From one event to the next, `earlier` may only grow at its end.
         """
         names = [name for name, events in self._handlers.items() if event in events]
@@ -95,10 +101,24 @@ class Guards:
             "history": _history([now] if now else []),
             "fired": self._fired,
             **(_describe(call) if call else {}),
+            **({"altered": (call.wrote or ()) if altered is None else altered} if call else {}),
         }
         answers = await self._workdir.once(f"{key}/{event}", Answers, lambda: self._run(names, payload))
         self._fired.update(action.guard for action in answers.actions)
-        return answers
+        return Answers(actions=tuple(filter(None, map(self._capped, answers.actions))))
+
+    @property
+    def can_rewind(self) -> bool:
+        """Whether a guard may undo what a tool has done."""
+        return any({"before_tool", "after_tool"} & set(events) for events in self._handlers.values())
+
+    def _capped(self, action: GuardAction) -> GuardAction | None:
+        """A guard that is out of rewinds still stops a call and tells of a result, but lets the agent end."""
+        self._rewinds[action.guard] += action.action == "rewind"
+        if action.action != "rewind" or self._rewinds[action.guard] <= MOST_REWINDS:
+            return action
+        instead = {"before_tool": "block", "after_tool": "note"}.get(action.event)
+        return action.model_copy(update={"action": instead}) if instead else None
 
     async def _run(self, names: list[str], payload: dict[str, Any]) -> Answers:
         try:

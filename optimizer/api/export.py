@@ -1,6 +1,7 @@
 """Putting a harness to work in the user's own agent."""
 
-from pathlib import Path
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel
 
@@ -12,8 +13,9 @@ from harness_components.export.targets import CLAUDE, CODEX, OPENCODE, TARGETS, 
 from harness_components.harness import Harness, HarnessError, kind_of
 from harness_components.load import load
 from harness_components.project import own_text
-from optimizer.agents.outside.standalone import hook_files, reader_files
+from optimizer.agents.outside.standalone import reader_files
 from optimizer.errors import UsageError
+from optimizer.trajectory.expectations import Expectations
 
 _CODEX_PAGE_BYTES = 32 * 1024
 _CODE_SUFFIXES = (".py", ".js", ".mjs", ".ts", ".sh", ".rb", ".pl")
@@ -39,27 +41,42 @@ class Export(BaseModel, frozen=True):
 
 
 def export(
-    harness: str | Path, *, to: str, into: str | Path, dry_run: bool = False, overwrite: bool = False
+    harness: str | Path,
+    *,
+    to: str,
+    into: str | Path,
+    output: str | Sequence[str] = (),
+    dry_run: bool = False,
+    overwrite: bool = False,
 ) -> Export:
-    """Write a harness, or the one in a run's folder, into a project as the files that its agent reads."""
+    """Write a harness, or the one in a run's folder, into a project as the files that its agent reads.
+
+    `output` names the files that every task there must make, which guards get as `requested`.
+    """
     source, project = Path(harness).expanduser(), Path(into).expanduser()
     if to not in TARGETS:
         raise UsageError(f"Cannot export to {to}. The agents are: {', '.join(TARGETS)}.")
     if project.exists() and not project.is_dir():
         raise UsageError(f"{project} is not a folder.")
+    names = [PurePosixPath(name) for name in ([output] if isinstance(output, str) else output)]
+    if any(name.is_absolute() or not name.parts or ".." in name.parts for name in names):
+        raise UsageError("--output takes the path of a file inside the project, such as out/report.docx.")
+    expected = Expectations(files=tuple(map(str, names)), wants_files=True if names else None)
     try:
         is_run = (source / "result.json").is_file() and (source / "harness").is_dir()
         loaded = portable(load(source / "harness" if is_run else source))
-        return _export(loaded, TARGETS[to], project, dry_run, overwrite)
+        return _export(loaded, TARGETS[to], project, expected, dry_run, overwrite)
     except HarnessError as error:
         raise UsageError(str(error)) from error
     except OSError as error:
         raise UsageError(f"Cannot export into {project}: {error}") from error
 
 
-def _export(harness: Harness, target: Target, project: Path, dry_run: bool, overwrite: bool) -> Export:
+def _export(
+    harness: Harness, target: Target, project: Path, expected: Expectations, dry_run: bool, overwrite: bool
+) -> Export:
     support = {
-        **(hook_files() if harness.of_kind("guard") else {}),
+        **(guards.hook_files(expected.for_guards()) if harness.of_kind("guard") else {}),
         **(reader_files() if needs_readers(harness) else {}),
     }
     code = {path: text for path, text in harness.files.items() if kind_of(path) in ("script", "guard")}

@@ -11,7 +11,7 @@ from harness_components.edit import Edit
 from optimizer.errors import BudgetSpentError, ModelError
 from optimizer.loop import evidence
 from optimizer.loop.editors.choice import open_editor
-from optimizer.loop.faults import disqualification, is_clean
+from optimizer.loop.faults import HARD, disqualification, is_clean
 from optimizer.loop.play import came_into_play, turned_back
 from optimizer.loop.records import Attempt, Comparison, Finding, findings
 from optimizer.models.ledger import CallTag
@@ -20,7 +20,6 @@ from optimizer.rollouts.run import Run
 from optimizer.support.templates import render
 from optimizer.trajectory.contrast import Contrast, contrast
 from optimizer.trajectory.digest import describe, digest
-from optimizer.trajectory.signals import HARD
 from optimizer.trajectory.types import Rollout
 
 

@@ -1,8 +1,10 @@
 """What a rollout's signals say about its deliverable."""
 
-from optimizer.trajectory.signals import HARD
 from optimizer.trajectory.types import Rollout, SignalKind
 
+HARD: frozenset[SignalKind] = frozenset(
+    {"missing_deliverable", "empty_deliverable", "unreadable_deliverable", "copied_input", "placeholder"}
+)
 _DOUBTS: frozenset[SignalKind] = frozenset(
     {
         "unread_input",

@@ -6,11 +6,10 @@ from contextlib import suppress
 from zipfile import BadZipFile, ZipFile
 
 from optimizer.loop.agreement import Group, grouped, is_confirmed
-from optimizer.loop.faults import disqualification, doubts
+from optimizer.loop.faults import HARD, disqualification, doubts
 from optimizer.loop.judge import judge
 from optimizer.loop.records import Attempt, Judgement, Selection, has_proven_edit, kept_edits
 from optimizer.rollouts.run import Run
-from optimizer.trajectory.signals import HARD
 from optimizer.trajectory.types import Rollout
 
 

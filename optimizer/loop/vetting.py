@@ -13,8 +13,10 @@ from optimizer.agents.guards import Answers, Guards
 from optimizer.agents.workdir import Workdir, copy_files
 from optimizer.loop.records import Finding, rollouts_of
 from optimizer.privacy import TaskFacts
+from optimizer.rollouts.rollout import expectations_of
 from optimizer.rollouts.run import Resources, Run
 from optimizer.support.text import listed
+from optimizer.trajectory.expectations import Expectations
 from optimizer.trajectory.types import Rollout, Step, ToolCall
 
 _SAMPLE = (
@@ -76,9 +78,10 @@ class Vetter:
         if edit.origin == "stock" or not Harness(files=edit.added).of_kind("guard"):
             return []
         harness, run = Harness(files=edit.added), self.run
-        faults = await try_guards(harness, run.task, run.resources)
+        expectations = await expectations_of(run)
+        faults = await try_guards(harness, run.task, run.resources, None, expectations)
         if not faults and run.recipe.replay_guards:
-            faults = await try_guards(harness, run.task, run.resources, self.reference)
+            faults = await try_guards(harness, run.task, run.resources, self.reference, expectations)
         return faults
 
 
@@ -91,7 +94,11 @@ def gather_facts(run: Run) -> TaskFacts:
 
 
 async def try_guards(
-    harness: Harness, task: Task, resources: Resources, on: Rollout | None = None
+    harness: Harness,
+    task: Task,
+    resources: Resources,
+    on: Rollout | None = None,
+    expectations: Expectations | None = None,
 ) -> list[str]:
     """How the guards fail on sample events, or on the events of a recorded rollout."""
     if not harness.of_kind("guard"):
@@ -107,6 +114,7 @@ async def try_guards(
             task.instruction,
             len(steps) + 1,
             resources.model.context_window,
+            expectations or Expectations(),
         )
         async with guards:
             answers = await _replay(guards, workdir, on)

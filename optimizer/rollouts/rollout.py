@@ -5,12 +5,34 @@ import asyncio
 from harness_components.harness import Harness
 from optimizer.agents.protocol import Job
 from optimizer.agents.workdir import Workdir
+from optimizer.errors import BudgetSpentError
 from optimizer.models.ledger import CallTag
+from optimizer.models.structured import BadAnswerError
 from optimizer.rollouts.examine import examine
+from optimizer.rollouts.expectations import ask_expectations
 from optimizer.rollouts.run import Run
 from optimizer.rollouts.sharing import share, take_shared
 from optimizer.support.json_files import write_json
+from optimizer.trajectory.expectations import Expectations
 from optimizer.trajectory.types import Rollout
+
+
+async def expectations_of(run: Run) -> Expectations:
+    async def ask() -> Expectations:
+        names, tag = (
+            Workdir(run.folder.path, run.task.inputs).input_names,
+            CallTag("expect", "editor", "expect"),
+        )
+        try:
+            return await ask_expectations(
+                run.gateway, run.resources.editor, run.task.instruction, names, tag, run.seed_for("expect")
+            )
+        except (BadAnswerError, BudgetSpentError):
+            return Expectations()
+
+    if run.manifest.command == "run" and not run.manifest.harness.of_kind("guard"):
+        return Expectations()
+    return await run.folder.once(Expectations, "task", ask)
 
 
 async def roll_out(
@@ -31,6 +53,7 @@ async def roll_out(
         web=run.web,
         mounts=run.settings.mount,
         network=bool(run.settings.allow_side_effects),
+        expectations=await expectations_of(run),
         stop_when_stuck=stop_when_stuck,
         impatient=run.impatient,
     )

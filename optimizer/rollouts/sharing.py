@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from optimizer.agents.protocol import Job
+from optimizer.rollouts.examine import reexamine
 from optimizer.rollouts.run import Run
 from optimizer.sandbox import workspace
 from optimizer.sandbox.inputs import MAX_GB
-from optimizer.support.json_files import read_json
+from optimizer.support.json_files import read_json, write_json
 from optimizer.trajectory.types import Rollout
 
 
@@ -46,6 +47,11 @@ def take_shared(run: Run, job: Job) -> bool:
         return False
     _book(run, job, calls)
     _copy(shared / "rollout", job.workdir.folder)
+    # The arm that made it may have expected something else of the task.
+    taken = reexamine(run.folder.rollout(job.tag.key), job.expectations, job.workdir.inputs)
+    write_json(
+        job.workdir.folder / "rollout.json", taken.model_copy(update={"files": Path(taken.files.name)})
+    )
     return True
 
 
@@ -64,7 +70,8 @@ def _place(run: Run, job: Job) -> Path | None:
     """Equal for two rollouts of one task that would be the same experiment."""
     who = (run.settings.agent, job.model.label, job.model.context_window, job.model.settings.temperature)
     what = (job.instruction, job.harness.hash, job.tag, job.seed, job.max_steps, job.stop_when_stuck)
-    identity = hashlib.sha256(ascii((who, what)).encode()).hexdigest()[:24]
+    guards_see = [job.expectations.for_guards()] if job.harness.of_kind("guard") else []
+    identity = hashlib.sha256(ascii((who, what, *guards_see)).encode()).hexdigest()[:24]
     return run.shared_rollouts and run.shared_rollouts / identity
 
 

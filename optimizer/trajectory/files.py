@@ -1,6 +1,7 @@
 """A folder's files as text, each read at most once."""
 
 import os
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -14,8 +15,6 @@ _SKIPPED = {"node_modules", "__pycache__", "venv", "__MACOSX", "Thumbs.db", "des
 class Folder:
     def __init__(self, root: Path | None) -> None:
         self.root = root
-        self.errors: dict[str, str] = {}
-        """Why a file that was asked for as text could not be read."""
         self._texts: dict[str, str | None] = {}
 
     @cached_property
@@ -44,10 +43,8 @@ class Folder:
         if name not in self._texts:
             self._texts[name] = None
             if (path := self.path(name)) and self.size(name) <= MAX_BYTES:
-                try:
+                with suppress(DocumentError):
                     self._texts[name] = read_text(path, revisions="marked", limit=MAX_CHARS)
-                except DocumentError as error:
-                    self.errors[name] = str(error).replace(str(path), name)
         return self._texts[name]
 
 

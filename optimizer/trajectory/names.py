@@ -6,12 +6,12 @@ from collections.abc import Collection
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-DOCUMENTS = "docx?|xlsx?|xlsm|pptx?|pdf|od[tsp]|rtf|csv|tsv|txt|md|eml|ics|vcf"
+_DOCUMENTS = "docx?|xlsx?|xlsm|pptx?|pdf|od[tsp]|rtf|csv|tsv|txt|md|eml|ics|vcf"
 _OTHERS = (
     "jsonl?|ya?ml|toml|xml|html?|css|ini|cfg|tex|rst|log|sql|db|sqlite|parquet|zip|png|jpe?g|svg|gif"
     "|py|ipynb|[jt]sx?|sh|go|rs|java|rb|php|cpp|patch|diff"
 )
-_SUFFIX = rf"\.(?:{DOCUMENTS}|{_OTHERS})"
+_SUFFIX = rf"\.(?:{_DOCUMENTS}|{_OTHERS})"
 # Chinese and Japanese put no space around a name, so a Latin name ends where those scripts begin.
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"(?:[^\W{_CJK}]|[\u0300-\u036f\u0900-\u0dff])"
@@ -39,21 +39,21 @@ class Mention(NamedTuple):
 
 def mentions(text: str, known: Collection[str] = ()) -> list[Mention]:
     """The file names in a text, in order. Unquoted names with spaces are found only if `known`."""
-    folded = _folded(text)
-    spaced = [name for path in known if " " in (name := base_name(path)) and _folded(name) in folded]
+    plain = folded(text)
+    spaced = [name for path in known if " " in (name := base_name(path)) and folded(name) in plain]
     found = []
     for match in _NAME.finditer(text):
         name, start = match["quoted"] or match["bare"], match.start()
         for whole in sorted(spaced, key=len) if match["bare"] else ():
             for length in {len(unicodedata.normalize(form, whole)) for form in ("NFC", "NFD")}:
-                if _folded(text[max(match.end() - length, 0) : match.end()]) == _folded(whole):
+                if folded(text[max(match.end() - length, 0) : match.end()]) == folded(whole):
                     name, start = whole, match.end() - length
         if not _NOT_A_FILE.search(name):
             found.append(Mention(name.replace("\\", "/"), start, match.end()))
     return found
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     """A Mac stores é as two characters, where a keyboard types one."""
     return unicodedata.normalize("NFC", text).casefold()
 
@@ -68,13 +68,22 @@ def suffix(path: str) -> str:
 
 def is_document(path: str) -> bool:
     """Whether people read this kind of file, as against code and configuration."""
-    return bool(re.fullmatch(DOCUMENTS, suffix(path)[1:]))
+    return bool(re.fullmatch(_DOCUMENTS, suffix(path)[1:]))
 
 
 def is_same_file(one: str, other: str) -> bool:
     """Whether two paths can mean one file: either may lack leading folders."""
-    one, other = ("/" + _folded(path.removeprefix("./").lstrip("/")) for path in (one, other))
+    one, other = ("/" + folded(path.removeprefix("./").lstrip("/")) for path in (one, other))
     return one.endswith(other) or other.endswith(one)
+
+
+def stands_in(name: str, text: str) -> bool:
+    """Whether the text holds the whole of this path or word, and not just a part of a longer one."""
+    name, text = (unicodedata.normalize("NFC", each) for each in (name.strip(), text))
+    if not name or name not in text:
+        return False
+    before, after = rf"(?<!{_LETTER})(?<![-/\\])(?<![A-Za-z0-9]\.)(?:\./)?", rf"(?![-./]?{_LETTER})"
+    return bool(re.search(before + re.escape(name) + after, text))
 
 
 def is_named_in(path: str, text: str) -> bool:

@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
+
+from office_tasks.task import ANSWER_FILE
 
 Stop = Literal["finished", "guard", "step_limit", "time_limit", "budget", "stuck", "overflow", "error"]
 
@@ -90,7 +92,7 @@ SignalKind = Literal[
 
 
 class Signal(BaseModel, frozen=True):
-    """A fact that code read off a rollout."""
+    """A hint that code read off a rollout. Only `unreadable_deliverable` is certain."""
 
     kind: SignalKind
     step: int
@@ -110,10 +112,26 @@ class Rollout(BaseModel, frozen=True):
     files: Path
     """The workspace as the agent left it."""
     deliverables: tuple[str, ...] = ()
-    """Files made or changed, relative to `files`; `answer.md` where the task asks for no file."""
+    """Files made or changed, relative to `files`, with `answer_file` among them."""
     deleted: tuple[str, ...] = ()
     answer_file: str | None = None
     """The deliverable that only holds the final message, because we saved that there."""
     signals: tuple[Signal, ...] = ()
     error: str | None = None
     """Why the rollout broke off, when that was not the agent's doing."""
+
+    @property
+    def changed_files(self) -> tuple[str, ...]:
+        """The files that the agent itself made or changed."""
+        return tuple(name for name in self.deliverables if name != self.answer_file)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, stored: Any) -> Any:
+        """Records from before `answer_file` list a saved final message like any other file."""
+        if isinstance(stored, dict) and "answer_file" not in stored and "trajectory" in stored:
+            steps = Trajectory.model_validate(stored["trajectory"]).steps
+            wrote = {name for step in steps for call in step.calls for name in call.wrote or ()}
+            if steps and ANSWER_FILE in set(stored.get("deliverables", ())) - wrote:
+                return {**stored, "answer_file": ANSWER_FILE}
+        return stored

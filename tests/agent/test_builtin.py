@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from scenes import ADD_UP, TOTAL, skill, works
+from scenes import ADD_UP, TOTAL, cast, skill, works
 from scripted import Failure, Reply, bash, call, steps
 
 from optimizer.errors import UsageError
@@ -16,8 +16,8 @@ def act(play):
 
     def act(*replies, **options):
         queue = iter(replies)
-        result, server = play(lambda request: next(queue, "Done."), "run", **options)
-        return RunFolder(result.out).rollout("reference"), server.requests
+        result, server = play(cast(lambda request: next(queue, "Done.")), "run", **options)
+        return RunFolder(result.out).rollout("reference"), [r for r in server.requests if not r.schema]
 
     return act
 

@@ -11,6 +11,7 @@ from optimizer.agents import guard_process
 from optimizer.agents.guards import Guards
 from optimizer.agents.workdir import Workdir
 from optimizer.sandbox import open_sandbox
+from optimizer.trajectory.expectations import Expectations
 from optimizer.trajectory.types import Step, ToolCall
 
 WITNESS = """
@@ -35,7 +36,9 @@ def ask(tmp_path):
         workdir = Workdir(tmp_path / "workdir", None)
         workdir.set_up(harness)
         earlier, answers = [], []
-        async with Guards(harness, workdir, open_sandbox(sandbox), "Work.", 9, 8192) as guards:
+        async with Guards(
+            harness, workdir, open_sandbox(sandbox), "Work.", 9, 8192, Expectations()
+        ) as guards:
             for number in (1, 2, 3):
                 first, second = (ToolCall(tool="bash", output=f"{number}{part}") for part in "ab")
                 now = Step(number=number, calls=(first,))

@@ -1,5 +1,3 @@
-import sys
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,7 +8,6 @@ from harness_components.edit import Edit, applicable, apply, conflicts
 from harness_components.harness import ALWAYS_ON, Harness, HarnessError
 from harness_components.load import base, load, stock
 from harness_components.validate import problems
-from office_tasks.documents import form
 from optimizer.trajectory.types import SignalKind
 
 
@@ -153,14 +150,3 @@ def test_a_line_comes_out_of_a_script_without_moving_the_next():
     script = Harness(files={"scripts/a.py": "for n in range(3):\n    a(n)\n    b(n)\n    c(n)\n"})
     edited = apply(script, [Edit(name="e", removes={"scripts/a.py": "b(n)"})])
     assert edited.files["scripts/a.py"] == "for n in range(3):\n    a(n)\n    c(n)\n"
-
-
-@pytest.mark.parametrize(
-    ("task", "count", "loaded"), [("Sum them.", 2, 2), ("Sum them.", 9, 0), ("Sum part-7.csv.", 9, 1)]
-)
-def test_the_starter_script_does_not_guess_among_many_files(task, count, loaded, monkeypatch):
-    monkeypatch.setitem(sys.modules, "documents.form", form)  # its name inside the sandbox
-    guard = {}
-    exec(apply(base(), stock()).files["guards/starter-script.py"], guard)
-    event = {"task": task, "inputs": [f"part-{n}.csv" for n in range(count)], "requested": ["sum.txt"]}
-    assert str(guard["start"](event)).count("read_csv") == loaded

@@ -16,7 +16,7 @@ from optimizer import export
 def hook(tmp_path):
     def install(guard):
         Harness(files={"guards/g.py": guard}).write(tmp_path / "harness")
-        export(tmp_path / "harness", to="claude", into=tmp_path / "project")
+        export(tmp_path / "harness", to="claude", into=tmp_path / "project", output=["total.txt"])
         return ask
 
     def ask(name, **fields):

@@ -1,10 +1,13 @@
 """Short ways to spell a run."""
 
 import io
+import zipfile
 
 import docx
 import openpyxl
+from PIL import Image
 
+from optimizer.trajectory.expectations import Expectations
 from optimizer.trajectory.signals import FileEvidence, read_signals
 from optimizer.trajectory.types import Step, ToolCall, Trajectory
 
@@ -46,9 +49,12 @@ def save(folder, files):
     return folder
 
 
-def signals_with_files(folder, trajectory, inputs, made):
-    evidence = FileEvidence(save(folder / "in", inputs), save(folder / "out", inputs | made), tuple(made))
-    return read_signals(trajectory, evidence)
+def signals_with_files(folder, trajectory, inputs, made, **expected):
+    answer = "answer.md" if "answer.md" in made else None
+    evidence = FileEvidence(
+        save(folder / "in", inputs), save(folder / "out", inputs | made), tuple(made), (), answer
+    )
+    return read_signals(trajectory, evidence, Expectations(**expected))
 
 
 def of_kind(kind, signals):
@@ -74,6 +80,17 @@ def excel(*rows, bold=False):
     if bold:
         book.active["A1"].font = openpyxl.styles.Font(bold=True)
     return _bytes(book)
+
+
+def picture(kind="PNG"):
+    Image.new("RGB", (30, 20), "blue").save(buffer := io.BytesIO(), kind)
+    return buffer.getvalue()
+
+
+def archive():
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as file:
+        file.writestr("a.txt", "A")
+    return buffer.getvalue()
 
 
 def _bytes(document):

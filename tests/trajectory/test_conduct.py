@@ -3,6 +3,7 @@
 import pytest
 from trajectory.runs import bash, of_kind, python, run, signals_with_files, steps, tool
 
+from optimizer.trajectory.expectations import Expectations
 from optimizer.trajectory.metrics import recovery
 from optimizer.trajectory.signals import read_signals, stuck
 
@@ -11,8 +12,8 @@ GOOD = python("df['y'].to_csv(name)", wrote=("out.csv",))
 REWOUND = {"calls": (BAD,), "rewound": True}
 
 
-def where(kind, trajectory):
-    return [step for step, _ in of_kind(kind, read_signals(trajectory))]
+def where(kind, trajectory, **expected):
+    return [step for step, _ in of_kind(kind, read_signals(trajectory, None, Expectations(**expected)))]
 
 
 @pytest.mark.parametrize(
@@ -20,18 +21,19 @@ def where(kind, trajectory):
     [
         ('<tool_call>{"name": "bash"}</tool_call>', [1]),
         ("First I need the data. Let me read the file.", [1]),
-        ("I have saved the totals to out.csv.", [1]),
         ("Run this:\n```python\nprint(1)\n```", [1]),
         ("That cannot be done. Let me know if you have the data.", []),
     ],
 )
 def test_narrated_calls(text, expected):
-    assert where("narrated_call", run(text, task="Write the totals to out.csv.")) == expected
+    assert (
+        where("narrated_call", run(text, task="Write the totals to out.csv."), wants_files=True) == expected
+    )
 
 
-def test_code_in_an_answer_and_a_true_claim_are_not_narration():
+def test_code_in_an_answer_or_after_the_work_is_not_narration():
     assert not where("narrated_call", run("```python\nsorted(x)\n```", task="How do I sort a list?"))
-    assert not where("narrated_call", run(GOOD, "I have saved out.csv.", task="Write it to out.csv."))
+    assert not where("narrated_call", run(GOOD, "```python\nran()\n```"), wants_files=True)
 
 
 def test_a_repeat_counts_only_if_nothing_changed_in_between():
@@ -96,12 +98,6 @@ def test_limits():
 )
 def test_output_not_reopened(moves, expected):
     assert where("output_not_reopened", run(*moves)) == expected
-
-
-def test_without_files_a_deliverable_is_missing_only_if_no_script_could_have_made_it():
-    task = "Write the memo to memo.docx."
-    assert where("missing_deliverable", run(tool("Read", file_path="a.txt"), "Here it is.", task=task)) == [2]
-    assert not where("missing_deliverable", run(bash("python build.py"), "Done.", task=task))
 
 
 @pytest.mark.parametrize(

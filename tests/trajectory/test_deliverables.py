@@ -1,19 +1,33 @@
 """Signals in the files that a run left."""
 
 import pytest
-from trajectory.runs import bash, excel, of_kind, python, run, save, signals_with_files, word
+from trajectory.runs import (
+    archive,
+    bash,
+    excel,
+    of_kind,
+    picture,
+    python,
+    run,
+    save,
+    signals_with_files,
+    word,
+)
 
 from office_tasks.suite import catalog, writer
-from optimizer.trajectory.signals import HARD, FileEvidence, read_signals
+from optimizer.trajectory.signals import FileEvidence, read_signals
 
 SALES = {"sales.csv": "name,amount\nAnn,1200.50\nBob,310.256\n"}
 BOOK = {"in.xlsx": excel(["name", "amount"], ["Ann", 3])}
 CLAUSES = ("The term is one year.", "Fees are due monthly.", "Notice is in writing.", "Ohio law applies.")
 
 
-def hard(folder, task, inputs, made):
-    signals = signals_with_files(folder, run("Done.", task=task), inputs, made)
-    return [signal.kind for signal in signals if signal.kind in HARD]
+PROCESS = {"unread_input", "output_not_reopened", "untraced_figure"}
+
+
+def flaws(folder, inputs, made, **expected):
+    signals = signals_with_files(folder, run("Done."), inputs, made, **expected)
+    return [signal.kind for signal in signals if signal.kind not in PROCESS]
 
 
 @pytest.mark.parametrize(
@@ -21,81 +35,87 @@ def hard(folder, task, inputs, made):
     [
         ("o.txt", " \n", "empty_deliverable"),
         ("o.json", "[\n]", "empty_deliverable"),
-        ("o.json", "{}", "empty_deliverable"),
         ("o.csv", "name,amount\r\n", "empty_deliverable"),
-        ("o.md", "# Sales\n\n| name | amount |\n|---|---|\n", "empty_deliverable"),
         ("o.xlsx", excel(["name", "amount"]), "empty_deliverable"),
-        ("o.xlsx", excel(), "empty_deliverable"),
         ("o.docx", word(), "empty_deliverable"),
-        ("o.docx", "", "empty_deliverable"),
+        ("o.docx", "", "unreadable_deliverable"),
         ("o.docx", "plain text", "unreadable_deliverable"),
+        ("o.pptx", archive(), "unreadable_deliverable"),
         ("o.xlsx", "a,b\n1,2", "unreadable_deliverable"),
         ("o.pdf", "plain text", "unreadable_deliverable"),
         ("o.json", "{'a': 1}", "unreadable_deliverable"),
-        ("o.csv", SALES["sales.csv"].replace("\n", "\r\n"), "copied_input"),
-        ("o.txt", SALES["sales.csv"], "copied_input"),
-        ("o.xlsx", excel(["name", "amount"], ["Ann", 3], bold=True), "copied_input"),
+        ("o.json", '{"a": ', "unreadable_deliverable"),
+        ("o.png", picture()[:50], "unreadable_deliverable"),
+        ("o.jpg", "plain text", "unreadable_deliverable"),
+        ("o.zip", archive()[:40], "unreadable_deliverable"),
+        ("o.json", '// Ours\n{"a": 1}', "wrong_form"),
+        ("o.json", '{"a": 1}\n{"a": 2}\n', "wrong_form"),
+        ("o.txt", "['Ann', 'Bob']", "wrong_form"),
+        ("o.csv", SALES["sales.csv"], "copied_input"),
         ("o.txt", "Dear [Customer Name], thanks.", "placeholder"),
         ("o.docx", word("The total is {total:.2f}."), "placeholder"),
-        ("o.md", "TODO", "placeholder"),
         ("o.txt", "0", None),
-        ("o.csv", "Ann,Bob\n", None),
         ("o.csv", "amount,1510.76\n", None),
+        ("o.csv", "name\nZoë\n".encode("cp1252"), None),
+        ("o.json", '{"a": 1}'.encode("utf-16"), None),
         ("o.xlsx", excel(["amount", "=1+1"]), None),
-        ("o.png", b"\x89PNG\0\0", None),
-        ("o.md", "See [the date](x.md), [1], [sic], `{name}` and row[name].\n\n## TODO\nOwner: TBD", None),
-        ("o.txt", "A full paragraph. " * 300 + "Signed on [Date]", None),
+        ("o.png", picture(), None),
+        ("o.jpeg", picture("JPEG"), None),
+        ("o.zip", archive(), None),
+        ("o.py", "# TODO: your code here\nprint(f'{total}')", None),
+        ("o.md", "See [Date](x.md), [1], [sic], `{name}` and row[Name].", None),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
-def test_a_requested_file(tmp_path, name, content, expected):
-    found = hard(tmp_path, f"Write the best sellers to {name}.", SALES | BOOK, {name: content})
+@pytest.mark.parametrize("named", [True, False])
+def test_a_flaw_in_a_result(tmp_path, name, content, expected, named):
+    found = flaws(tmp_path, SALES | BOOK, {name: content}, files=[name] * named)
     assert found == ([expected] if expected else [])
 
 
 @pytest.mark.parametrize(
-    ("task", "inputs", "made"),
+    ("inputs", "made", "expected"),
     [
-        ("Copy sales.csv to old.csv.", SALES, {"old.csv": SALES["sales.csv"]}),
-        (
-            "Make the header bold; save it as o.xlsx.",
-            BOOK,
-            {"o.xlsx": excel(["name", "amount"], ["Ann", 3], bold=True)},
-        ),
-        ("Create an empty file named o.txt.", {}, {"o.txt": ""}),
-        ("Write a letter template to o.txt.", SALES, {"o.txt": "Dear [Name],"}),
-        ("Shorten a.txt into o.txt.", {"a.txt": "Dear [Name], a long letter"}, {"o.txt": "Dear [Name]"}),
-        (
-            "Fix the bug.",
-            {"a.py": "# TODO: your code here"},
-            {"a.py": "# TODO: your code here\nx = 1", "n.log": ""},
-        ),
-        ("Write the total to o.txt.", SALES, {"results/o.txt": "3", "scratch.json": "{"}),
-        ("Create Board memo.txt.", SALES, {"Board memo.txt": "Ann sold most."}),
-        ("Who sold most?", SALES, {"answer.md": "Ann"}),
+        (SALES, {"o.csv": SALES["sales.csv"]}, {"may_be_trivial": True}),
+        (SALES, {"o.csv": "name,amount\n"}, {"may_be_trivial": True}),
+        (SALES, {"o.json": "[]"}, {"may_be_trivial": True}),
+        (SALES, {}, {"files": ["sales.csv"], "may_be_trivial": True}),
+        (SALES, {"o.txt": "Dear [Name],"}, {"wants_blanks": True}),
+        ({"a.txt": "Dear [Name], a long letter"}, {"o.txt": "Dear [Name]"}, {}),
+        (SALES, {"a.py": "x = 1", "__init__.py": ""}, {}),
+        (SALES, {"results/o.txt": "3", "scratch.json": "{"}, {"files": ["o.txt"]}),
+        (SALES, {"o.csv": "a,b\n1,\n2,\n"}, {"files": ["o.csv"], "columns": ["a", "b"]}),
+        (SALES, {"answer.md": "Ann"}, {"wants_files": False}),
+        (SALES, {"answer.md": "Ann"}, {}),
     ],
 )
-def test_sound_work_is_not_disqualified(tmp_path, task, inputs, made):
-    assert hard(tmp_path, task, inputs, made) == []
+def test_sound_work_shows_no_flaw(tmp_path, inputs, made, expected):
+    assert flaws(tmp_path, inputs, made, **expected) == []
+
+
+@pytest.mark.parametrize("name", ["old.docx", "copy.docx"])
+def test_damage_that_came_with_the_inputs_is_only_a_doubt(tmp_path, name):
+    made = {name: "no zip" if name == "copy.docx" else "still no zip"}
+    assert flaws(tmp_path, {"old.docx": "no zip"}, made) == ["wrong_form"]
 
 
 @pytest.mark.parametrize(
-    ("task", "made"),
+    ("made", "expected"),
     [
-        ("Write the total to o.txt.", {"total.txt": "3"}),
-        ("Write the total to out/o.txt.", {"o.txt": "3"}),
-        ("Update sales.csv with a tax column.", {}),
-        ("Write a Word memo.", {}),
+        ({"total.txt": "3"}, {"files": ["o.txt"]}),
+        ({"o.txt": "3"}, {"files": ["out/o.txt"]}),
+        ({}, {"files": ["sales.csv"]}),
+        ({"answer.md": "Done."}, {"wants_files": True}),
     ],
 )
-def test_missing(tmp_path, task, made):
-    assert hard(tmp_path, task, SALES, made) == ["missing_deliverable"]
+def test_missing(tmp_path, made, expected):
+    assert flaws(tmp_path, SALES, made, **expected) == ["missing_deliverable"]
 
 
 @pytest.mark.parametrize("family", [entry.name for entry in catalog.families() if entry.suite == "starter"])
-def test_no_known_solution_is_disqualified(tmp_path, family):
+def test_no_known_solution_shows_a_flaw(tmp_path, family):
     task = writer.generate(family, 1)
-    assert hard(tmp_path, task.instruction, dict(task.inputs), dict(task.solution)) == []
+    assert flaws(tmp_path, dict(task.inputs), dict(task.solution), files=list(task.solution)) == []
 
 
 def test_a_link_does_not_lead_the_reader_out_of_the_workspace(tmp_path):
@@ -130,43 +150,19 @@ def test_a_figure_in_a_reply_is_traced_too(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("task", "result", "expected"),
+    ("tracked", "result", "expected"),
     [
-        ("Redline a.docx.", word(*CLAUSES, inserted=" It renews."), "only as tracked changes"),
-        ("Redline a.docx.", word("The term is two years.", *CLAUSES[1:]), "nothing in a.docx marks"),
-        ("Update a.docx.", word(*CLAUSES), "no change shows"),
-        ("Redline a.docx.", word(*CLAUSES, "Changes: it now renews.", inserted=" It renews."), None),
-        ("Amend a.docx with tracked changes.", word(*CLAUSES, inserted=" It renews."), None),
-        ("Update a.docx.", word("The term is two years.", *CLAUSES[1:]), None),
+        (True, word(*CLAUSES, inserted=" It renews."), "only as tracked changes"),
+        (True, word("The term is two years.", *CLAUSES[1:]), "does not mark"),
+        (False, word(*CLAUSES) + b" ", "no change shows"),
+        (True, word(*CLAUSES, "Changes: it now renews.", inserted=" It renews."), None),
+        (False, word("The term is two years.", *CLAUSES[1:]), None),
     ],
-    ids=range(6),
+    ids=range(5),
 )
-def test_invisible_changes(tmp_path, task, result, expected):
+def test_invisible_changes(tmp_path, tracked, result, expected):
     signals = signals_with_files(
-        tmp_path, run("Done.", task=task), {"a.docx": word(*CLAUSES)}, {"a.docx": result}
+        tmp_path, run("Done."), {"a.docx": word(*CLAUSES)}, {"a.docx": result}, wants_tracked_changes=tracked
     )
     found = of_kind("invisible_change", signals)
     assert expected in found[0][1] if expected else not found
-
-
-LETTER = (
-    "Dear Ms Ito,\n\n" + "Your order has left our depot and will reach you this week. " * 8 + "\n\nYours,\n"
-)
-
-
-@pytest.mark.parametrize(
-    ("task", "made", "expected"),
-    [
-        ("Update terms.txt with a term of two years.", {"terms_updated.txt": "Two years."}, []),
-        ("Update terms.txt in place.", {"terms_updated.txt": "Two years."}, ["missing_deliverable"]),
-        ("Update terms.txt with a term of two years.", {"notes.txt": "Two years."}, ["missing_deliverable"]),
-        ("Fix parser.py.", {"lexer.py": "LIMIT = 2\n"}, []),
-        ("Fix parser.py.", {"scratch.py": "print(1)\n"}, ["missing_deliverable"]),
-        ("Write letter.txt.", {"letter.txt": LETTER + "[Your Name]\n"}, []),
-        ("Write letter.txt.", {"letter.txt": "[Customer Name]\n" + LETTER}, ["placeholder"]),
-        ("Write o.json, one object per line.", {"o.json": '{"a": 1}\n{"a": 2}\n'}, []),
-    ],
-)
-def test_sound_work_in_an_unexpected_shape_is_not_disqualified(tmp_path, task, made, expected):
-    inputs = {"terms.txt": "One year.", "parser.py": "import lexer\n", "lexer.py": "LIMIT = 1\n"}
-    assert hard(tmp_path, task, inputs, made) == expected

@@ -1,6 +1,5 @@
 """From a hook's input, in the schema of Claude Code, to the event that guards get."""
 
-import importlib
 import json
 import re
 from pathlib import Path
@@ -20,6 +19,7 @@ EVENT_NAMES = {
 }
 # No hook can see these two. A rollout overrides them.
 _ASSUMED = {"steps_left": 100, "context_window": 128_000}
+_EXPECTED = Path(__file__).resolve().with_name("expected.json")
 _HISTORY_OUTPUT = 500
 _FAILED = re.compile(r"^(?:Exit code:?|Process exited with code) -?[1-9]|\ATraceback \(most", re.MULTILINE)
 
@@ -33,9 +33,9 @@ def is_pause(given: Json) -> bool:
 def begin(state: Json, task: str) -> None:
     """Each prompt of the user is a new task."""
     files = session.stamps()
-    requested = importlib.import_module(".requested", __package__).requested_files(task, list(files))
+    expected = json.loads(_EXPECTED.read_bytes())
     state.clear()
-    state["constant"] = {"task": task, "inputs": list(files), "requested": list(requested), **_ASSUMED}
+    state["constant"] = {"task": task, "inputs": list(files), **expected, **_ASSUMED}
     state.update(files=files, changed=[], history=[], fired={}, refused_finishes=0)
 
 
@@ -55,6 +55,7 @@ def event_for(given: Json, state: Json) -> Json:
         failed = bool(given.get("error") or given.get("failed") or _FAILED.search(output))
         call.update(output=output, failed=failed, wrote=_newly_written(state))
         state["history"].append({**call, "output": output[:_HISTORY_OUTPUT], "step": step, "rewound": False})
+        call["altered"] = call["wrote"]  # The hook keeps no copies to compare with.
     if name == "before_finish":
         _newly_written(state)
     return {

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 
+from optimizer.agents.builtin.checkpoint import Checkpoint
 from optimizer.agents.builtin.context import Context
 from optimizer.agents.builtin.dialects import Dialect, Fenced, Native
 from optimizer.agents.builtin.prompt import system_prompt, task_prompt
@@ -46,8 +47,15 @@ class _Run:
         self.job, self.fenced = job, fenced
         self.toolbox = Toolbox(job)
         self.guards = Guards(
-            job.harness, job.workdir, job.sandbox, job.instruction, job.max_steps, job.model.context_window
+            job.harness,
+            job.workdir,
+            job.sandbox,
+            job.instruction,
+            job.max_steps,
+            job.model.context_window,
+            job.expectations,
         )
+        self.checkpoint = Checkpoint(job.workdir)
         self.steps: list[Step] = []
         self.taken = 0
         self.finished = False
@@ -58,6 +66,7 @@ class _Run:
             opening = await self.guards.ask("start", "0", [])
             speaker = self.speaker(None, self.job.instruction, opening.text("note"))
             stop = await self.work(speaker)
+        self.checkpoint.close()
         return Trajectory(
             task=self.job.instruction,
             system=speaker.context.messages[0]["content"],
@@ -118,6 +127,8 @@ class _Run:
             self.steps.append(step.model_copy(update={"rewound": True}))
             return None
         self.steps.append(step)
+        if self.guards.can_rewind and written([step]):
+            await self.job.workdir.once(f"{step.number}/keep", Answers, lambda: self.keep(step))
         self.finished |= answers.say("finish")
         if self.finished:
             return "guard"
@@ -170,7 +181,9 @@ class _Run:
                 call, after = call.model_copy(update={"output": f"Blocked: {reason}", "wrote": ()}), Answers()
             else:
                 call = await self.execute(call, key)
-                after = await self.guards.ask("after_tool", key, self.steps, step, call)
+                compared = call.wrote if call.wrote and self.guards.can_rewind else ()
+                altered = self.checkpoint.altered(compared, written(self.steps))
+                after = await self.guards.ask("after_tool", key, self.steps, step, call, altered)
             answers = Answers(actions=before.actions + after.actions)
             if notes := answers.text("note"):
                 call = call.model_copy(update={"output": f"{call.output}\n\n{notes}"})
@@ -198,9 +211,12 @@ class _Run:
             output = f"The helper stopped early ({stop})." if failed else self.steps[-1].text
         return call.model_copy(update={"output": output, "failed": failed, "wrote": ()})
 
+    async def keep(self, step: Step) -> Answers:
+        self.checkpoint.keep(written([step]))
+        return Answers()
+
     async def undo(self, step: Step) -> Answers:
-        """The model will not remember a rewound step, so the files that only it touched go back too."""
-        for name in sorted(written([step]) - written(self.steps)):
-            self.job.workdir.restore(name)
+        """The model will not remember a rewound step, so its files go back to what they were before it."""
+        self.checkpoint.undo(sorted(written([step])), written(self.steps), self.job.expectations.files)
         self.toolbox = Toolbox(self.job)
         return Answers()

@@ -7,9 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from harness_components.export.guards import RUN_HOOK
+from harness_components.export.guards import RUN_HOOK, hook_files
 from harness_components.export.mapping import write_file
-from optimizer.agents.outside.standalone import hook_files
 from optimizer.agents.protocol import Job
 from optimizer.sandbox.tree import open_regular
 from optimizer.trajectory.types import GuardAction
@@ -29,8 +28,9 @@ class GuardLog:
         self._read = 0
         self.command = f"cd {shlex.quote(str(job.workdir.harness.absolute()))} && {RUN_HOOK}"
         self.env = {"HARNESS_ROLLOUT": str(self._facts.absolute())}
-        for path, text in hook_files().items() if job.harness.of_kind("guard") else ():
-            write_file(job.workdir.harness / path, text)
+        if job.harness.of_kind("guard"):
+            for path, text in hook_files(job.expectations.for_guards()).items():
+                write_file(job.workdir.harness / path, text)
         self.tell(step=0)
 
     def tell(self, **facts: Any) -> None:

@@ -18,10 +18,13 @@ _OUR_FOLDERS = (".harness/hook/", ".harness/scripts/documents/")
 @click.argument("harness")
 @click.option("--to", required=True, type=click.Choice(["claude", "codex", "opencode"]), help="The agent.")
 @click.option("--into", required=True, metavar="DIR", help="The project that the agent works in.")
+@click.option("--output", multiple=True, metavar="NAME", help="A file that guards should expect; repeatable.")
 @click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
 @click.option("--overwrite", is_flag=True, help="Replace your own skills and helpers of the same name.")
 @json_option
-def command(harness: str, to: str, into: str, dry_run: bool, overwrite: bool, as_json: bool) -> None:
+def command(
+    harness: str, to: str, into: str, output: tuple[str, ...], dry_run: bool, overwrite: bool, as_json: bool
+) -> None:
     """Put a harness to work in your own agent.
 
     HARNESS is a harness folder or a run's output folder. Your own text and settings stay, and a later
@@ -34,7 +37,7 @@ def command(harness: str, to: str, into: str, dry_run: bool, overwrite: bool, as
     """
     from optimizer.api.export import export
 
-    result = export(harness, to=to, into=into, dry_run=dry_run, overwrite=overwrite)
+    result = export(harness, to=to, into=into, output=output, dry_run=dry_run, overwrite=overwrite)
     if as_json:
         print_json(result.model_dump())
     else:

@@ -1,23 +1,16 @@
-"""Facts that code reads off a rollout. None knows a task family, a file name or an answer."""
+"""Hints that code reads off a rollout. None knows a task family, a file name or an answer."""
 
-from optimizer.trajectory.signals import conduct, deliverables, figures, placeholders, reading, repetition
+from optimizer.trajectory.expectations import Expectations
+from optimizer.trajectory.signals import conduct, deliverables, figures, reading, repetition
 from optimizer.trajectory.signals.repetition import stuck
 from optimizer.trajectory.signals.run import FileEvidence, Run
-from optimizer.trajectory.types import Signal, SignalKind, Trajectory
+from optimizer.trajectory.types import Signal, Trajectory
 
-__all__ = ["HARD", "FileEvidence", "read_signals", "stuck"]
-
-HARD: frozenset[SignalKind] = frozenset(
-    {"missing_deliverable", "empty_deliverable", "unreadable_deliverable", "copied_input", "placeholder"}
-)
-"""The kinds that disqualify a deliverable."""
+__all__ = ["FileEvidence", "read_signals", "stuck"]
 
 _READERS = (
     deliverables.missing,
-    deliverables.unusable,
-    placeholders.placeholders,
-    deliverables.invisible_changes,
-    deliverables.wrong_forms,
+    deliverables.flaws,
     conduct.narrated_calls,
     conduct.unrecovered_errors,
     conduct.endless_searches,
@@ -31,7 +24,9 @@ _READERS = (
 )
 
 
-def read_signals(trajectory: Trajectory, files: FileEvidence | None = None) -> tuple[Signal, ...]:
+def read_signals(
+    trajectory: Trajectory, files: FileEvidence | None = None, expectations: Expectations | None = None
+) -> tuple[Signal, ...]:
     """The signals in step order. Without files, only what the record itself shows."""
-    run = Run(trajectory, files)
+    run = Run(trajectory, files, expectations)
     return tuple(sorted((signal for read in _READERS for signal in read(run)), key=lambda s: s.step))

@@ -7,7 +7,7 @@ from itertools import groupby
 from optimizer.support.text import listed, one_line
 from optimizer.trajectory import calls
 from optimizer.trajectory.faults import Fault, error_line, faults
-from optimizer.trajectory.signals.run import ANSWER, Run
+from optimizer.trajectory.signals.run import Run
 from optimizer.trajectory.types import Signal, Step, ToolCall
 
 LONG_SEARCH = 12
@@ -27,16 +27,12 @@ _PROMISE = re.compile(
     r"(?:(?!\bif\b|\bonce\b)[^\n?]){0,200}\Z",
     re.IGNORECASE,
 )
-_CLAIM = re.compile(
-    r"\b(?:I(?: have|['’]ve)?|has been|have been|was|is now)(?: successfully)? "
-    r"(?:saved|created|written|wrote|updated|generated)\b[^\n]{0,80}",
-    re.IGNORECASE,
-)
 
 
 def narrated_calls(run: Run) -> Iterator[Signal]:
-    acted = any(not calls.is_lookup(act.call) for act in run.acts)
-    undone = run.wants_file and not set(run.made) - {ANSWER} and (run.files is not None or not acted)
+    # With nothing known of the task, code in a reply may be the answer, unless there were files to work on.
+    wants_files = bool(run.inputs.names) if run.expected.wants_files is None else run.expected.wants_files
+    undone = wants_files and not run.changed_files
     for step in run.steps:
         if step.calls or step.cut_off:
             continue
@@ -45,8 +41,6 @@ def narrated_calls(run: Run) -> Iterator[Signal]:
             detail = f"wrote a call as text, so nothing ran: {one_line(text[match.start() :], 80)}"
         elif last and not step.user_reply and (match := _PROMISE.search(text[-400:])):
             detail = f'ended on "{one_line(match[0], 80)}" and made no call'
-        elif undone and (match := _CLAIM.search(text)):
-            detail = f'said "{one_line(match[0], 80)}", but no call wrote a file'
         else:
             continue
         yield Signal(kind="narrated_call", step=step.number, detail=detail)
@@ -68,7 +62,7 @@ def unrecovered_errors(run: Run) -> Iterator[Signal]:
 
 
 def endless_searches(run: Run) -> Iterator[Signal]:
-    ran_out = run.trajectory.stop not in ("finished", "error") and not set(run.made) - {ANSWER}
+    ran_out = run.trajectory.stop not in ("finished", "error") and not run.changed_files
     steps = [step for step in run.steps if not step.calls or not all(map(calls.is_bookkeeping, step.calls))]
     opened: set[str] = set()
     for looking, group in groupby(steps, _only_looks):

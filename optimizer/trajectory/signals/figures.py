@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from office_tasks.task import ANSWER_FILE
 from optimizer.support.text import listed
 from optimizer.trajectory import calls
 from optimizer.trajectory.names import is_document, is_named_in
-from optimizer.trajectory.signals.run import ANSWER, Act, Run
+from optimizer.trajectory.signals.run import Act, Run
 from optimizer.trajectory.types import Signal
 
 MAX_FIGURES = 2000
@@ -43,7 +44,7 @@ def untraced_figures(run: Run) -> Iterator[Signal]:
     consulted = run.inputs.names or any(not act.wrote for act in run.acts)
     if not consulted or (not run.files and _record_is_clipped(run)):
         return
-    for path in run.results if run.files or run.made else (ANSWER,):
+    for path in run.results if run.files or run.made else (ANSWER_FILE,):
         reply = run.trajectory.final_message.strip()
         text = run.text(path) if run.files or run.made else reply
         if not text or not (is_document(path) or path.endswith(".json")):

@@ -72,7 +72,7 @@ def outputs_not_reopened(run: Run) -> Iterator[Signal]:
             unchecked[path] = run.acts[index].step.number
     # Without named results, scratch files are among these: one checked document is taken for the result.
     if unchecked and (
-        run.requested or len(unchecked) == len(run.results) or any(map(_CODE.search, unchecked))
+        run.expected.files or len(unchecked) == len(run.results) or any(map(_CODE.search, unchecked))
     ):
         check = "run or tested" if all(map(_CODE.search, unchecked)) else "opened"
         detail = f"{listed(list(unchecked))} was not {check} after it was last written"

@@ -8,12 +8,11 @@ from typing import NamedTuple
 from pydantic.dataclasses import dataclass
 
 from optimizer.trajectory import calls
+from optimizer.trajectory.expectations import Expectations
 from optimizer.trajectory.files import MAX_BYTES, Folder
 from optimizer.trajectory.names import is_named_in, is_same_file, mentions
-from optimizer.trajectory.requested import asks_for_file, requested_files
 from optimizer.trajectory.types import Step, ToolCall, Trajectory
 
-ANSWER = "answer.md"
 MAX_FILES = 50
 
 
@@ -23,6 +22,8 @@ class FileEvidence:
     workspace: Path
     deliverables: tuple[str, ...]
     """Files made or changed, relative to the workspace."""
+    deleted: tuple[str, ...] = ()
+    answer_file: str | None = None
 
 
 class Act(NamedTuple):
@@ -33,10 +34,13 @@ class Act(NamedTuple):
 
 
 class Run:
-    def __init__(self, trajectory: Trajectory, files: FileEvidence | None) -> None:
+    def __init__(
+        self, trajectory: Trajectory, files: FileEvidence | None, expected: Expectations | None = None
+    ) -> None:
         self.trajectory = trajectory
         self.task = trajectory.task
         self.files = files
+        self.expected = expected or Expectations()
         self.inputs = Folder(files.inputs if files else None)
         self.workspace = Folder(files.workspace if files else None)
         self.steps = [step for step in trajectory.steps if not step.rewound]
@@ -71,28 +75,23 @@ class Run:
         return tuple({found.name: None for found in mentions(self.task) if is_named_in(found.name, seen)})
 
     @cached_property
-    def requested(self) -> tuple[str, ...]:
-        return requested_files(self.task, self.input_names)
-
-    @cached_property
-    def wants_file(self) -> bool:
-        return asks_for_file(self.task, self.input_names)
+    def changed_files(self) -> bool:
+        """Whether the agent itself made, changed or deleted any file."""
+        if not self.files:
+            return bool(self.made)
+        return bool(self.files.deleted or set(self.made) - {self.files.answer_file})
 
     @cached_property
     def results(self) -> tuple[str, ...]:
-        """The requested files among those made; all that were made if the task names none."""
-        named = [path for path in self.made if any(self.delivers(path, name) for name in self.requested)]
-        exact = [path for path in named if path in self.requested]
-        if len(exact) == len(self.requested):
-            named = exact
-        return tuple(named if self.requested else self.made)[:MAX_FILES]
+        """The expected files among those made; all that were made if none of them is."""
+        exact = [path for path in self.made if path in self.expected.files]
+        others = set(self.expected.files) - set(exact)
+        named = exact + [path for path in self.made if any(self.delivers(path, name) for name in others)]
+        return tuple(dict.fromkeys(named or self.made))[:MAX_FILES]
 
     def delivers(self, path: str, name: str) -> bool:
         """A file may lie deeper than the task spells out, but not outside a folder that it names."""
-        unquoted = path.endswith(f" {name}")  # "Create Board memo.docx" reads as asking for memo.docx
-        return unquoted or (
-            is_same_file(path, name) and (not self.files or path.count("/") >= name.count("/"))
-        )
+        return is_same_file(path, name) and path.count("/") >= name.count("/")
 
     def last_write(self, path: str) -> int | None:
         """The index of the last act that wrote the file."""

@@ -9,7 +9,9 @@ MOST_FILES = 12
 
 
 def start(event: dict[str, Any]) -> dict[str, str] | None:
-    named_first = sorted(event["inputs"], key=lambda name: Path(name).name not in event["task"])[:MOST_FILES]
+    # Hidden files hold settings and keys.
+    inputs = [name for name in event["inputs"] if Path(name).name[0] != "." or name in event["task"]]
+    named_first = sorted(inputs, key=lambda name: Path(name).name not in event["task"])[:MOST_FILES]
     room = min(event["context_window"] // 32, 10_000) // max(len(named_first), 1)
     previews = []
     for name in named_first:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from documents import DocumentError, read_text
+from documents.form import damage
 
 
 def before_finish(event: dict[str, Any]) -> dict[str, str] | None:
@@ -16,7 +17,7 @@ def before_finish(event: dict[str, Any]) -> dict[str, str] | None:
     for name in made:
         try:
             shown.append(f"{name} holds:\n{read_text(Path(name), limit=room)}")
-        except DocumentError as error:
-            shown.append(str(error))
+        except DocumentError:  # A picture, an archive or text in another encoding is no fault.
+            shown += [f"{name} {fault}"] if (fault := damage(Path(name))) else []
     advice = "Check this against each part of the task. Mend what is wrong or missing; otherwise finish."
-    return {"action": "block", "text": "\n\n".join([*shown, advice])}
+    return {"action": "block", "text": "\n\n".join([*shown, advice])} if shown else None

@@ -4,8 +4,6 @@ import json
 from pathlib import Path
 from typing import Any
 
-from documents.form import stated_columns, wants_lines
-
 # For each kind of file: the import, a variable, how to load it and how to save `result` as one.
 TABLE = "import pandas as pd"
 KINDS = {
@@ -18,6 +16,8 @@ KINDS = {
 }
 TEXT = ("", "lines", "open({}).read().splitlines()", 'open({}, "w").write(result)')
 SOURCE = (".py", ".js", ".ts", ".go", ".rs", ".java", ".c", ".cpp", ".rb", ".sh")
+TEXTS = ("", ".txt", ".md", ".log", ".tsv", ".jsonl", ".html", ".xml", ".yaml", ".yml", ".ini", ".eml")
+OTHER = ("", "file", 'open({}, "rb")', "# save {}")
 MOST_INPUTS = 4
 
 
@@ -27,29 +27,39 @@ def start(event: dict[str, Any]) -> dict[str, str] | None:
     if not named and len(event["inputs"]) > MOST_INPUTS:
         return None
     inputs = (named or event["inputs"])[:MOST_INPUTS]
-    # Source code is edited, not worked out from data.
-    if not inputs or any(name in inputs and name.endswith(SOURCE) for name in event["requested"]):
+    requested, form = event["requested"], event["form"]
+    # Source code is edited, not worked out from data, and pandas would strip a workbook of its formatting.
+    edited = [name for name in requested if name in inputs]
+    if any(name.lower().endswith((*SOURCE, ".xlsx")) for name in edited):
+        return None
+    if not inputs or (not requested and form["wants_files"] is None):
         return None
     imports, loads, saves = set(), [], []
     for number, name in enumerate(inputs, start=1):
-        library, variable, load, _ = KINDS.get(Path(name).suffix.lower(), TEXT)
+        library, variable, load, _ = kind(name)
         imports.add(library)
         loads.append(f"{variable}{number if len(inputs) > 1 else ''} = {load.format(quoted(name))}")
-    for name in event["requested"]:
-        library, _, _, save = KINDS.get(Path(name).suffix.lower(), TEXT)
+    for name in requested:
+        library, _, _, save = kind(name)
         imports.add(library)
-        saves.append(shaped(save, library, event).format(quoted(name)))
+        saves.append(shaped(save, library, form).format(quoted(name)))
     work = "# work out the result here"
-    script = "\n".join([*sorted(imports - {""}), *loads, work, *(saves or ["print(result)"])])
-    return {"action": "note", "text": f"Complete this script to do the task below:\n```python\n{script}\n```"}
+    ending = "# save the result" if form["wants_files"] else "print(result)"
+    script = "\n".join([*sorted(imports - {""}), *loads, work, *(saves or [ending])])
+    return {"action": "note", "text": f"Complete this script to do the task:\n```python\n{script}\n```"}
 
 
-def shaped(save: str, library: str, event: dict[str, Any]) -> str:
+def kind(name: str) -> tuple[str, str, str, str]:
+    suffix = Path(name).suffix.lower()
+    return KINDS.get(suffix, TEXT if suffix in TEXTS + SOURCE else OTHER)
+
+
+def shaped(save: str, library: str, form: dict[str, Any]) -> str:
     """The saving line, held to the form that the task states."""
-    if library == TABLE and (columns := stated_columns(event["task"], event["requested"])):
-        names = ", ".join(map(quoted, columns)).replace("{", "{{").replace("}", "}}")
+    if library == TABLE and form["columns"]:
+        names = ", ".join(map(quoted, form["columns"])).replace("{", "{{").replace("}", "}}")
         return save.replace("result", f"result[[{names}]]")
-    if not library and wants_lines(event["task"]):
+    if not library and form["one_per_line"]:
         return save.replace("result", '"\\n".join(map(str, result))')
     return save
 
