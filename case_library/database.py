@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from case_library import migrations
+from case_library import migrations, stock_copies
 from case_library.errors import LibraryError, explained
 
 FILE_NAME = "library.db"
@@ -30,7 +30,8 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
                 if migrations.applied(db):
                     _upgrade(db, path)
                     db.execute("BEGIN")
-                    yield db
+                    with _up_to_date(db) as view:
+                        yield view
                     return
         with closing(sqlite3.connect(":memory:")) as db:
             db.executescript("".join(migrations.STEPS.values()))
@@ -47,6 +48,7 @@ def writing(path: Path) -> Iterator[sqlite3.Connection]:
             _upgrade(db, path)
             with db:
                 db.execute("BEGIN IMMEDIATE")
+                stock_copies.upgrade(db)
                 yield db
 
 
@@ -60,6 +62,18 @@ def scrub(path: Path) -> None:
             f"The case is removed, but another process is reading {path}, so its text may remain in the "
             "file. Forget it again when that process has finished."
         )
+
+
+@contextmanager
+def _up_to_date(db: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
+    """Old stock guards are upgraded in a copy, since a library that is only read may be frozen."""
+    if not stock_copies.outdated(db):
+        yield db
+        return
+    with closing(sqlite3.connect(":memory:")) as copy:
+        db.backup(copy)
+        stock_copies.upgrade(copy)
+        yield copy
 
 
 def _create(path: Path) -> None:

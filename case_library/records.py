@@ -3,9 +3,11 @@
 import hashlib
 import json
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, BaseModel, Field
+from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
+
+from harness_components.upgrade import current
 
 Scope = Literal["behavior", "domain"]
 Verdict = Literal["helped", "no_effect", "hurt", "confounded", "invalid", "untested"]
@@ -20,7 +22,7 @@ class Component(Record, frozen=True):
 
     name: str
     description: str = ""
-    files: dict[str, str]
+    files: dict[str, Annotated[str, AfterValidator(current)]]
     signals: tuple[str, ...] = ()
 
     @property

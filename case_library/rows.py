@@ -37,7 +37,7 @@ def insert(db: Connection, case: Case) -> bool:
     db.executemany(
         "INSERT INTO terms VALUES (?, 1) ON CONFLICT (term) DO UPDATE SET cases = cases + 1", zip(words)
     )
-    families = {component.id: _store(db, component) for component in case.components}
+    families = {component.id: store(db, component) for component in case.components}
     db.executemany("INSERT INTO holdings VALUES (?, ?)", [(number, held) for held in families])
     # One trial a family: a case that tries a component twice is still one piece of evidence.
     for position, trial in sorted(enumerate(case.edits), key=lambda pair: _precedence(pair[1])):
@@ -106,7 +106,7 @@ def _alike_family(db: Connection, shape: Shape) -> int | None:
     return next((family for family, words in rows if same_prose(shape.words, words.split())), None)
 
 
-def _store(db: Connection, component: Component) -> int:
+def store(db: Connection, component: Component) -> int:
     if family := _stored_family(db, component):
         return family
     shape = shape_of(component)

@@ -9,6 +9,7 @@ from harness_components.edit import Edit
 from harness_components.harness import ALWAYS_ON, Harness, HarnessError, kind_of
 from harness_components.project import is_project, read_project
 from harness_components.text_files import read_text
+from harness_components.upgrade import current
 from harness_components.validate import problems
 
 _HERE = Path(__file__).parent
@@ -57,6 +58,7 @@ def load(folder: Path) -> Harness:
         raise HarnessError(f"{folder} is not a folder")
     if not harness.files:
         raise HarnessError(f"{folder} holds no harness component, such as instructions.md or AGENTS.md")
+    harness = harness.with_files({path: current(text) for path, text in harness.files.items()})
     if found := problems(harness):
         raise HarnessError(f"{folder}: {'; '.join(found)}")
     return harness

@@ -23,6 +23,7 @@ _SAMPLE = (
     Step(number=1, calls=(ToolCall(tool="bash", arguments={"command": "true"}, output="", wrote=()),)),
     Step(number=2, text="Done."),
 )
+_SAMPLE_EXPECTATIONS = Expectations(files=("result.txt",), wants_files=True)
 _STEPS_REPLAYED = 40
 
 
@@ -114,7 +115,7 @@ async def try_guards(
             task.instruction,
             len(steps) + 1,
             resources.model.context_window,
-            expectations or Expectations(),
+            expectations or _SAMPLE_EXPECTATIONS,
         )
         async with guards:
             answers = await _replay(guards, workdir, on)

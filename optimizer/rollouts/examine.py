@@ -39,7 +39,9 @@ def examine(job: Job, trajectory: Trajectory, answer_file: str | None) -> Rollou
     if answer_file or not (changes.written or changes.deleted):
         rollout = _with_answer(rollout, answer_file or ANSWER_FILE)
     rollout = reexamine(rollout, job.expectations, workdir.inputs)
-    error = "It exited with an error." if trajectory.stop == "error" and not rollout.deliverables else None
+    # The last words of an agent that crashed are an answer only if one was wanted.
+    shown = rollout.deliverables if job.expectations.wants_files is False else rollout.changed_files
+    error = "It exited with an error." if trajectory.stop == "error" and not shown else None
     return rollout.model_copy(update={"files": Path(workdir.files.name), "error": error})
 
 

@@ -89,7 +89,7 @@ def test_file_tools_keep_to_the_workspace(act, tmp_path):
         call("write", path=".harness/x", content="x"),
     )
     assert all(call.failed for step in rollout.trajectory.steps for call in step.calls)
-    assert (private.read_text(), rollout.deliverables) == ("private", ())
+    assert (private.read_text(), rollout.changed_files) == ("private", ())
 
 
 def test_long_output_is_clipped_with_the_rest_on_disk(act):
@@ -144,7 +144,7 @@ def test_fences_as_models_write_them(act):
         tools=False,
     )
     assert outputs(rollout)[:2] == ["a", "b"] and "cut off" in outputs(rollout)[2]
-    assert "unseen" not in requests[-1].text and not rollout.deliverables
+    assert "unseen" not in requests[-1].text and not rollout.changed_files
 
 
 def test_an_answer_that_the_stop_sequence_cut_is_asked_for_whole(act):

@@ -70,7 +70,7 @@ def test_inside_a_project_with_its_own_files(agent, backend, tmp_path):
     optimizer.export(tmp_path / "h", to=agent, into=project)
     subprocess.run(["git", "init", "-q"], cwd=project, check=True)
 
-    with ScriptedServer(adds_up) as server:
+    with ScriptedServer(cast(adds_up)) as server:
         options = {"agent": agent, "harness": project, "sandbox": backend, **ROOMY, **server.options}
         result = optimizer.run(INSTRUCTION, input=project, out=project / "runs/one", **options)
 
@@ -99,9 +99,9 @@ def after_tool(event):
     def model(request):
         return steps(request, shell(request, "python -c 1/0"), shell(request, ADD_UP), "Never said.")
 
-    _, server = play(model, "run", agent=agent, files={"guards/stop.py": guard}, **ROOMY)
+    _, server = play(cast(model), "run", agent=agent, files={"guards/stop.py": guard}, **ROOMY)
     trajectory = rollout(tmp_path).trajectory
-    assert (trajectory.stop, len(server.requests)) == ("guard", 2)
+    assert (trajectory.stop, len(server.requests)) == ("guard", 3)  # One reads the task.
     assert [[action.action for action in step.guards] for step in trajectory.steps] == [["note"], ["finish"]]
     assert trajectory.steps[0].calls[0].failed
 

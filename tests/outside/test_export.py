@@ -184,7 +184,7 @@ def test_the_command_shows_the_diff_and_the_code_and_a_dry_run_writes_nothing(tm
 
 
 def test_stock_scripts_and_guards_work_without_harnessopt(put, tmp_path, users_python):
-    put({**apply(Harness(), stock()).files, "tools.md": "python -m documents in/sales.csv"})
+    put({**apply(Harness(), stock()).files, "tools.md": "python -m documents in/sales.csv"}, output="big.csv")
     lay_out(sales(tmp_path / "in"), {"draft.txt": "The sum is 99,123.45."})
     env = {"PATH": f"{users_python.parent}{os.pathsep}/usr/bin:/bin", "HOME": str(tmp_path / "home")}
 
@@ -205,11 +205,11 @@ def test_stock_scripts_and_guards_work_without_harnessopt(put, tmp_path, users_p
         assert "systemMessage" not in said
         return said["hookSpecificOutput"]["additionalContext"]
 
-    opening = hook("UserPromptSubmit", prompt="From sales.csv, save big.csv with the columns client and tax.")
-    assert "Halvorsen" in opening and 'result[["client", "tax"]]' in opening
-    lay_out(tmp_path, {"big.csv": "client,sum\nAnn,5\n"})
+    opening = hook("UserPromptSubmit", prompt="From sales.csv, save the big clients.")
+    assert "Halvorsen" in opening and 'result.to_csv("big.csv"' in opening
+    lay_out(tmp_path, {"big.csv": "client,sum\n"})
     written = hook("PostToolUse", tool_name="Bash", tool_input={"command": "make"}, tool_response="")
-    assert "the task names client, tax" in written
+    assert "big.csv has a header and no rows" in written
 
 
 def test_a_lived_in_project_loads_and_goes_back_unchanged(tmp_path, tmp_path_factory, caplog):

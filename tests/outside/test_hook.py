@@ -6,10 +6,13 @@ import sys
 
 import pytest
 
+from harness_components.edit import apply
 from harness_components.export.guards import IN_PROJECT
 from harness_components.export.hook.tools import in_our_terms
 from harness_components.harness import Harness
+from harness_components.load import base, stock
 from optimizer import export
+from optimizer.errors import UsageError
 
 
 @pytest.fixture
@@ -52,6 +55,22 @@ def test_a_guard_gets_the_event_that_it_would_get_from_the_built_in_agent(hook, 
     assert event["wrote"] == event["changed"] == event["requested"] == ["total.txt"]
     assert (event["step"], event["times_fired"], event["failed"]) == (2, 1, False)
     assert [(call["tool"], call["failed"]) for call in event["history"]] == [("bash", True)]
+
+
+def test_stock_guards_do_not_steer_an_agent_when_no_output_is_known(hook, tmp_path):
+    ask = hook("def start(event): pass")
+    apply(base(), stock()).write(tmp_path / "stock")
+    export(tmp_path / "stock", to="claude", into=tmp_path / "project")
+    (tmp_path / "project/.env").write_text("KEY=hush", encoding="utf-8")
+    opening = json.dumps(ask("UserPromptSubmit", prompt="Save the sum in total.txt."))
+    assert not any(word in opening for word in ("hush", "Complete this script", "failed"))
+    assert ask("PostToolUse", tool_name="Bash", tool_input={"command": "ls"}, tool_response="a") == {}
+    assert ask("Stop") == {}
+
+
+def test_an_output_outside_the_project_is_refused(tmp_path):
+    with pytest.raises(UsageError, match="inside the project"):
+        export(tmp_path, to="claude", into=tmp_path / "project", output="../a.txt")
 
 
 def test_a_guard_cannot_keep_the_agent_from_finishing_for_ever(hook):

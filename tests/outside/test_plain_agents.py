@@ -79,7 +79,7 @@ def test_an_export_is_picked_up(agent, tmp_path, users_python):
     home.mkdir()
     subprocess.run(["git", "init", "-q"], cwd=project, check=True)
     Harness(files=EVERYTHING).write(tmp_path / "harness")
-    optimizer.export(tmp_path / "harness", to=agent, into=project)
+    optimizer.export(tmp_path / "harness", to=agent, into=project, output=["total.txt"])
     program = open_agent(agent).program
 
     async def run():

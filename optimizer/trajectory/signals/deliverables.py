@@ -12,8 +12,10 @@ from optimizer.trajectory.types import Signal, SignalKind
 
 _PACKED = {".docx", ".xlsx", ".xlsm", ".pptx", ".pdf"}
 _BLANK = re.compile(
-    r"(?<![\w\]])\[[A-Z][A-Za-z]{2,}(?:[ _][A-Za-z]+){0,4}\](?![(\[:])"
-    r"|(?<![\w\\}^/])\{\{? ?[a-z_]{3,}(?::[,.\d]+f)? ?\}\}?"
+    r"(?<![\w\]])\[(?:(?:insert|your)\b[^\[\]\n]{0,60}"
+    r"|(?:[a-z]+[ _]){0,3}(?:name|date|address|amount))\](?![(\[:])"
+    r"|(?<![\w\\}^/])\{\{? ?[a-z_]{3,}(?::[,.\d]+f)? ?\}\}?",
+    re.IGNORECASE,
 )
 _CODE_SPAN = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
 

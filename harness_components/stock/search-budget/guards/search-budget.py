@@ -12,7 +12,12 @@ def before_tool(event: dict[str, Any]) -> dict[str, str] | None:
         return None
     since_writing = list(takewhile(lambda call: not call["wrote"], reversed(event["history"])))
     count = sum(call["tool"].lower() in LOOK_UPS for call in since_writing)
-    if count >= REFUSE_AFTER or (count and event["steps_left"] < STEPS_TO_WRITE):
+    if count >= REFUSE_AFTER and event["steps_left"] >= STEPS_TO_WRITE:
+        return {
+            "action": "block",
+            "text": "Write the result now, from what you have found. After that you may look up more.",
+        }
+    if count and event["steps_left"] < STEPS_TO_WRITE:
         return {
             "action": "block",
             "text": "No more look-ups. Write the result now, from what you have found.",

@@ -1,0 +1,92 @@
+"""What is believed of a model's reading of a task, and where a final message is saved."""
+
+import subprocess
+from unicodedata import normalize
+
+import pytest
+from scenes import cast, works
+from scripted import bash, steps
+
+from optimizer.rollouts.examine import reexamine
+from optimizer.rollouts.expectations import TaskReading, checked
+from optimizer.rollouts.folder import RunFolder
+from optimizer.trajectory.expectations import Expectations
+from optimizer.trajectory.types import Rollout
+
+INPUTS = ["docs/terms.txt", normalize("NFD", "résumé.docx")]
+
+
+@pytest.mark.parametrize(
+    ("instruction", "name", "expected"),
+    [
+        ("Save it as Board memo (final).docx.", "Board memo (final).docx", "Board memo (final).docx"),
+        ("Write ./out/a.csv.", "./out/a.csv", "out/a.csv"),
+        ("保存为结果.csv", "结果.csv", "结果.csv"),
+        ("Shorten the terms.", "terms.txt", "docs/terms.txt"),
+        ("Update résumé.docx.", "résumé.docx", INPUTS[1]),
+        ("Write a memo.", "memo.docx", None),
+        ("Write subtotals.csv.", "totals.csv", None),
+        ("Write out/a.csv.", "a.csv", None),
+        ("Write a.csv.gz.", "a.csv", None),
+        ("Write ../a.csv.", "../a.csv", None),
+        ("Write /tmp/a.csv.", "/tmp/a.csv", None),
+        ("Write ~/a.csv.", "~/a.csv", None),
+        ("Write one <name>.csv for each.", "<name>.csv", None),
+        ("Put them in the folder old.", "old", None),
+        ("Write it.", "", None),
+    ],
+)
+def test_a_file_counts_only_if_the_task_or_its_inputs_hold_the_name(instruction, name, expected):
+    found = checked(TaskReading(files=[name], result="files"), instruction, INPUTS)
+    assert found.files == ((expected,) if expected else ())
+
+
+@pytest.mark.parametrize(
+    ("files", "columns", "kept"),
+    [
+        (["a.csv"], ["sku", "unit price"], True),
+        (["a.csv"], ["sku", "total"], False),
+        (["a.csv"], ["sku", "unit pri"], False),
+        (["a.csv", "b.csv"], ["sku", "unit price"], False),
+    ],
+)
+def test_columns_count_only_if_the_task_holds_them_all_for_one_table(files, columns, kept):
+    task = "Write b.csv, and a.csv with the columns sku and unit price."
+    found = checked(TaskReading(files=files, result="files", columns=columns), task, [])
+    assert found.columns == (tuple(columns) if kept else ())
+
+
+def rollout_of(result):
+    return RunFolder(result.out).rollout("reference")
+
+
+def scratches(request):
+    return steps(request, bash("echo 3 > scratch.txt"), "Three.")
+
+
+def test_a_run_with_no_guard_asks_nothing_and_keeps_a_named_file_that_git_ignores(play, tmp_path):
+    (tmp_path / "inputs" / ".gitignore").write_text("*.txt\n")
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path / "inputs", check=True)
+    result, server = play(works, "run")
+    assert not any(request.schema for request in server.requests)
+    assert (rollout_of(result).deliverables, rollout_of(result).answer_file) == (("total.txt",), None)
+
+
+def test_the_final_message_is_saved_if_no_file_changed(play):
+    rollout = rollout_of(play(cast(lambda request: "Three."), "run")[0])
+    assert (rollout.deliverables, rollout.changed_files) == (("answer.md",), ())
+    stored = rollout.model_dump_json(exclude={"answer_file"})
+    assert Rollout.model_validate_json(stored).answer_file == "answer.md"
+
+
+def test_a_shared_rollout_is_seen_anew_under_other_expectations(play, tmp_path):
+    rollout = rollout_of(play(scratches, "run")[0])
+    wanting = reexamine(rollout, Expectations(files=["n.txt"]), tmp_path / "inputs")
+    assert "missing_deliverable" in {s.kind for s in wanting.signals} - {s.kind for s in rollout.signals}
+    asking = reexamine(rollout, Expectations(wants_files=False), tmp_path / "inputs")
+    assert (asking.files / asking.answer_file).read_text() == "Three.\n"
+
+
+def test_a_task_that_is_graded_on_its_reply_keeps_it_beside_a_scratch_file(play):
+    rollout = rollout_of(play(scratches, "run", task="starter/quick-question@1", input=None)[0])
+    assert (rollout.deliverables, rollout.answer_file) == (("answer.md", "scratch.txt"), "answer.md")
