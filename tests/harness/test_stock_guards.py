@@ -53,7 +53,7 @@ def rewound(rollout):
         ("late.txt", bash("touch late.txt")),
         ("copy.csv", bash("cp sales.csv copy.csv")),
         ("old.csv", put("old.csv", "client,tax\nZoë,1\n".encode("cp1252"))),
-        ("other.csv", bash("printf 'a,b\\n1,2\\n' > other.csv")),
+        ("none.csv", bash("echo other,header > none.csv")),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -92,6 +92,13 @@ def test_the_run_ends_when_the_agent_repeats_its_delivery_unless_it_owes_an_answ
 def test_a_step_that_spoils_a_sound_file_is_undone(act, name, sound, spoil):
     rollout = act(name, put(name, sound), bash(spoil))
     assert (rewound(rollout), (rollout.files / name).read_bytes()) == ([2], sound)
+
+
+def test_other_columns_than_expected_are_tried_again_twice_and_then_stand(act):
+    tries = (bash(f"printf 'a,b\\n{n},2\\n' > o.csv") for n in range(3))
+    rollout = act("o.csv", *tries, reading={"columns": ["client", "tax"]})
+    assert (rewound(rollout), (rollout.files / "o.csv").read_text()) == ([1, 2], "a,b\n2,2\n")
+    assert "the task names client, tax" in rollout.trajectory.steps[2].calls[0].output
 
 
 def test_a_doubt_is_told_once(act):

@@ -4,7 +4,9 @@ import filecmp
 from pathlib import Path
 from typing import Any
 
-from documents.form import damage, emptiness, misfit, printed_object
+from documents.form import TABLES, damage, emptiness, misfit, printed_object
+
+TRIES_AT_COLUMNS = 2
 
 
 def after_tool(event: dict[str, Any]) -> dict[str, str] | None:
@@ -14,7 +16,7 @@ def after_tool(event: dict[str, Any]) -> dict[str, str] | None:
     # A call that comes again after a rewind is what the agent means to do.
     insists = any(call["rewound"] and call["arguments"] == event["arguments"] for call in event["history"])
     for path in written:
-        if not insists and not original(path, event) and (fault := spoiled(path, event["failed"])):
+        if not insists and not original(path, event) and (fault := spoiled(path, event)):
             return {"action": "rewind", "text": f"{path} {fault}."}
     if event["failed"]:
         return None
@@ -32,17 +34,21 @@ def is_requested(name: str, event: dict[str, Any]) -> bool:
     return any(f"/{name}".endswith(f"/{wanted}") for wanted in event["requested"])
 
 
-def spoiled(path: Path, failed: bool) -> str | None:
-    if failed:
+def spoiled(path: Path, event: dict[str, Any]) -> str | None:
+    if event["failed"]:
         return damage(path) or (None if path.stat().st_size else "is empty")
     # JSON that is written in parts does not parse until the last, and any file may start out empty.
     in_parts = path.suffix.lower() == ".json" or not path.stat().st_size
     fault: str | None = printed_object(path) or (None if in_parts else damage(path))
+    # The columns may have been misread, so the agent soon has its way.
+    is_table = path.suffix.lower() in TABLES and not emptiness(path)
+    if not fault and is_table and event["times_fired"] < TRIES_AT_COLUMNS:
+        fault = misfit(path, event["form"]["columns"])
     return fault
 
 
 def doubt(path: Path, event: dict[str, Any]) -> str | None:
-    fault: str | None = misfit(path, event["form"]["columns"] if len(event["requested"]) == 1 else ())
+    fault: str | None = misfit(path, event["form"]["columns"])
     if event["form"]["may_be_trivial"]:
         return fault
     copied = original(path, event)
