@@ -209,7 +209,7 @@ async def compare(study, out, venv, concurrency):
     if len(arms) != 1 or plan.grading.judge:
         raise UsageError(f"{study.path} must have one model, agent and harness, and no grader for rubrics.")
     [arm], loop = arms, asyncio.get_running_loop()
-    records = [(visit, study.record(visit, arm)) for visit in plan.visits() if arm in visit.arms]
+    records = [(group, study.record(group, arm)) for group in plan.groups() if arm in group.arms]
     async with Models() as models:
         model = await models.connect(*arm.settings.for_model("agent"))
         pool = ThreadPoolExecutor(concurrency)

@@ -46,7 +46,7 @@ _PING = {
 _LIBRARIES = "docx, openpyxl, pandas, documents"
 
 
-class Check(BaseModel, frozen=True):
+class Diagnostic(BaseModel, frozen=True):
     name: str
     state: State
     detail: str
@@ -57,7 +57,7 @@ class Check(BaseModel, frozen=True):
 class Checkup(BaseModel, frozen=True):
     version: Literal[1] = 1
     status: Literal["ready", "failed"]
-    checks: tuple[Check, ...]
+    checks: tuple[Diagnostic, ...]
     tokens: Tokens
     usd: float | None
 
@@ -74,17 +74,17 @@ class _Found(NamedTuple):
 
 async def adoctor(**options: Any) -> Checkup:
     """Check the set-up that `optimize` would have with these options. A hosted model gets one tiny call."""
-    checks: list[Check] = []
+    checks: list[Diagnostic] = []
 
     async def check(name: str, looking: Awaitable[_Found]) -> None:
         try:
             found = await looking
         except (HarnessoptError, HarnessError, OSError) as error:
             found = _Found("failed", str(error))
-        checks.append(Check(name=name, **found._asdict()))
+        checks.append(Diagnostic(name=name, **found._asdict()))
 
     with tempfile.TemporaryDirectory() as scratch, closing(Ledger(Path(scratch, "ledger.db"))) as ledger:
-        checks.append(Check(name="settings", **_settings(options)._asdict()))
+        checks.append(Diagnostic(name="settings", **_settings(options)._asdict()))
         if checks[0].state == "ok":
             settings, seen = load_settings(**options), set()
             for role in ("agent", "editor", "judge"):
@@ -246,21 +246,23 @@ async def _search(settings: Settings) -> _Found:
         return _Found("note", str(error))
 
 
-def _optional_programs() -> list[Check]:
+def _optional_programs() -> list[Diagnostic]:
     """They are looked for, and never run."""
     wanted = [
         ("LibreOffice", find_program(), "grading workbooks with formulas", "Install LibreOffice."),
         ("git", shutil.which("git"), "tasks in a repository", "Install git."),
     ]
     checks = [
-        Check(name=name, state="ok", detail=path)
+        Diagnostic(name=name, state="ok", detail=path)
         if path
-        else Check(name=name, state="note", detail=f"Not found. It is needed only for {use}.", fix=fix)
+        else Diagnostic(name=name, state="note", detail=f"Not found. It is needed only for {use}.", fix=fix)
         for name, path, use, fix in wanted
     ]
     return checks + [
-        Check(name=each.agent, state="ok", detail=str(each.program))
+        Diagnostic(name=each.agent, state="ok", detail=str(each.program))
         if each.program
-        else Check(name=each.agent, state="note", detail=f"Only for --agent {each.agent}. {each.problem}")
+        else Diagnostic(
+            name=each.agent, state="note", detail=f"Only for --agent {each.agent}. {each.problem}"
+        )
         for each in installed_agents()
     ]

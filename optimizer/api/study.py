@@ -72,7 +72,7 @@ async def carry_out(
         # Connecting would take seconds, want the keys, and start any embedded model.
         with locked(folder.path):
             return _conclude(folder, plan, None)
-    teller = Teller(plan.name, sum(len(visit.arms) for visit in plan.visits()), progress)
+    teller = Teller(plan.name, sum(len(group.arms) for group in plan.groups()), progress)
     opening: AbstractAsyncContextManager[Place] = here(plan, teller.relay)
     if cluster:
         from optimizer.studies.cluster import on_cluster

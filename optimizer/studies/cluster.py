@@ -1,4 +1,4 @@
-"""Making visits on Dask workers. No disk is shared: a visit's files travel there and back."""
+"""Running groups on Dask workers. No disk is shared: a group's files travel there and back."""
 
 import asyncio
 import importlib.util
@@ -20,8 +20,8 @@ from optimizer.models.connect import Models
 from optimizer.sandbox.gather import gathered
 from optimizer.studies.execution import Place
 from optimizer.studies.folder import StudyFolder
-from optimizer.studies.plan import Visit
-from optimizer.studies.visiting import Visitor
+from optimizer.studies.plan import RunGroup
+from optimizer.studies.runner import GroupRunner
 from optimizer.support.extras import install_advice
 from optimizer.support.text import listed
 
@@ -44,11 +44,11 @@ async def on_cluster(address: str) -> AsyncIterator[Place]:
     except (OSError, ValueError) as error:
         raise HarnessoptError(f"No Dask scheduler answers at {address}: {error}") from error
 
-    async def work(folder: StudyFolder, visit: Visit, tasks: dict[str, LoadedTask]) -> None:
-        parcel = await asyncio.to_thread(_parcel, folder, visit, tasks)
+    async def work(folder: StudyFolder, group: RunGroup, tasks: dict[str, LoadedTask]) -> None:
+        parcel = await asyncio.to_thread(_parcel, folder, group, tasks)
         # Dask would otherwise take two equal calls for one.
-        answer = await client.submit(_on_worker, parcel, folder.path, visit, tasks, pure=False)
-        await asyncio.to_thread(_take_back, answer, folder, visit)
+        answer = await client.submit(_on_worker, parcel, folder.path, group, tasks, pure=False)
+        await asyncio.to_thread(_take_back, answer, folder, group)
 
     async with client:
         if not (threads := sum((await client.nthreads()).values())):
@@ -56,7 +56,7 @@ async def on_cluster(address: str) -> AsyncIterator[Place]:
         yield Place(work, threads)
 
 
-def _parcel(folder: StudyFolder, visit: Visit, tasks: dict[str, LoadedTask]) -> bytes:
+def _parcel(folder: StudyFolder, group: RunGroup, tasks: dict[str, LoadedTask]) -> bytes:
     """Key files do not travel, so a worker's run cannot name them. That is done here."""
     with ExitStack() as stack:
         copies = {}
@@ -67,27 +67,27 @@ def _parcel(folder: StudyFolder, visit: Visit, tasks: dict[str, LoadedTask]) -> 
                 logger.warning(
                     "Left out of %s as key files or as ignored by git: %s.", name, listed(left_out)
                 )
-        return _pack(_own_files(folder, visit) | _task_files(copies))
+        return _pack(_own_files(folder, group) | _task_files(copies))
 
 
-def _on_worker(parcel: bytes, home: Path, visit: Visit, tasks: dict[str, LoadedTask]) -> bytes:
+def _on_worker(parcel: bytes, home: Path, group: RunGroup, tasks: dict[str, LoadedTask]) -> bytes:
     async def work() -> None:
         async with Models() as models:
-            await Visitor(folder, visit, _unpacked(tasks, folder.path), models).work()
+            await GroupRunner(folder, group, _unpacked(tasks, folder.path), models).work()
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = StudyFolder(Path(scratch))
         _unpack(parcel, folder.path)
-        _relocate(folder.visit(visit), home, folder.path)
+        _relocate(folder.group(group), home, folder.path)
         asyncio.run(work())
-        _relocate(folder.visit(visit), folder.path, home)
-        return _pack(_own_files(folder, visit, changeable=True))
+        _relocate(folder.group(group), folder.path, home)
+        return _pack(_own_files(folder, group, changeable=True))
 
 
-def _own_files(folder: StudyFolder, visit: Visit, *, changeable: bool = False) -> dict[Path, Path]:
-    """From its place in a parcel to the file or folder. The visit is last, since it marks the work done."""
-    library = [folder.library(visit)] if visit.stream or not changeable else []
-    paths = [*library, folder.shared / visit.sharing, folder.visit(visit)]
+def _own_files(folder: StudyFolder, group: RunGroup, *, changeable: bool = False) -> dict[Path, Path]:
+    """Maps places in a parcel to paths. The group's folder is last, since it marks the work as done."""
+    library = [folder.library(group)] if group.stream or not changeable else []
+    paths = [*library, folder.shared / group.sharing, folder.group(group)]
     return {path.relative_to(folder.path): path for path in paths if path.exists()}
 
 
@@ -117,18 +117,18 @@ def _unpacked(tasks: dict[str, LoadedTask], root: Path) -> dict[str, LoadedTask]
     return moved
 
 
-def _relocate(visit: Path, old: Path, new: Path) -> None:
+def _relocate(group: Path, old: Path, new: Path) -> None:
     """A run's settings and result name their folders in full."""
     before, after = (to_json(str(path))[1:-1] for path in (old, new))
-    for file in (*visit.glob("*/run.json"), *visit.glob("*/result.json")):
+    for file in (*group.glob("*/run.json"), *group.glob("*/result.json")):
         file.write_bytes(file.read_bytes().replace(before, after))
 
 
-def _take_back(parcel: bytes, folder: StudyFolder, visit: Visit) -> None:
+def _take_back(parcel: bytes, folder: StudyFolder, group: RunGroup) -> None:
     with tempfile.TemporaryDirectory(dir=folder.path, prefix=".arriving-") as scratch:
         arrived = StudyFolder(Path(scratch))
         _unpack(parcel, arrived.path)
-        for place, path in _own_files(arrived, visit).items():
+        for place, path in _own_files(arrived, group).items():
             target = folder.path / place
             target.parent.mkdir(exist_ok=True)
             if target.is_dir():

@@ -44,9 +44,9 @@ def current_result(folder: StudyFolder, plan: Plan) -> StudyResult:
 def _gather(folder: StudyFolder, plan: Plan, stopped: str | None) -> StudyResult:
     arms = {arm.id: arm for arm in plan.arms}
     records: dict[str, list[Record]] = {id: [] for id in arms}
-    for visit in plan.visits():
-        for arm in visit.arms:
-            records[arm.id].append(folder.record(visit, arm))
+    for group in plan.groups():
+        for arm in group.arms:
+            records[arm.id].append(folder.record(group, arm))
     everything = [record for own in records.values() for record in own]
     rows = {id: [record.row for record in own] for id, own in records.items()}
     analysis = _table(folder, plan, records, unseen=False)

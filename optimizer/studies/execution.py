@@ -1,4 +1,4 @@
-"""Working through a study's visits, here or on a cluster."""
+"""Working through a study's groups of runs, here or on a cluster."""
 
 import asyncio
 import shutil
@@ -15,8 +15,8 @@ from optimizer.rollouts.folder import RunFolder
 from optimizer.rollouts.run import Resources
 from optimizer.runs.events import Progress
 from optimizer.studies.folder import NOT_RUN, StudyFolder, unscored
-from optimizer.studies.plan import Plan, Visit
-from optimizer.studies.visiting import Visitor
+from optimizer.studies.plan import Plan, RunGroup
+from optimizer.studies.runner import GroupRunner
 from optimizer.studies.watching import Teller
 
 _AT_ONCE = 4
@@ -24,9 +24,9 @@ _FAILURES_IN_A_ROW = 5
 
 
 class Place(NamedTuple):
-    """Where visits are made, and how many at once unless the user says."""
+    """Where groups run, and how many at once by default."""
 
-    work: Callable[[StudyFolder, Visit, dict[str, LoadedTask]], Awaitable[None]]
+    work: Callable[[StudyFolder, RunGroup, dict[str, LoadedTask]], Awaitable[None]]
     concurrency: int
 
 
@@ -34,8 +34,8 @@ class Place(NamedTuple):
 async def here(plan: Plan, progress: Progress | None) -> AsyncIterator[Place]:
     """Every model is connected first, so that a wrong name leaves no folder behind."""
 
-    async def work(folder: StudyFolder, visit: Visit, tasks: dict[str, LoadedTask]) -> None:
-        await Visitor(folder, visit, tasks, models, progress).work()
+    async def work(folder: StudyFolder, group: RunGroup, tasks: dict[str, LoadedTask]) -> None:
+        await GroupRunner(folder, group, tasks, models, progress).work()
 
     async with Models() as models:
         for arm in plan.arms:
@@ -65,47 +65,47 @@ class Execution:
 
     async def run(self, concurrency: int | None) -> None:
         chains = self.plan.chains()
-        async with asyncio.TaskGroup() as group:
+        async with asyncio.TaskGroup() as workers:
             for _ in range(concurrency or self.place.concurrency):
-                group.create_task(self._take(chains))
+                workers.create_task(self._run_chains(chains))
 
-    async def _take(self, chains: Iterator[list[Visit]]) -> None:
+    async def _run_chains(self, chains: Iterator[list[RunGroup]]) -> None:
         for chain in chains:
-            for visit in chain:
+            for group in chain:
                 if self.stopped:
                     return
-                earlier = {arm.id: self.folder.record(visit, arm).failure for arm in visit.arms}
+                earlier = {arm.id: self.folder.record(group, arm).failure for arm in group.arms}
                 if pending := {id: failure for id, failure in earlier.items() if failure}:
                     try:
-                        await self._make(visit)
+                        await self._run_group(group)
                     finally:
                         for arm_id in pending:
-                            self.after_run(self.folder.run(visit, arm_id))
-                # A stream waits at a gap, since what it learns later depends on it.
-                if not self._count(visit, pending):
+                            self.after_run(self.folder.run(group, arm_id))
+                # A stream stops at a run with no score, because its later runs learn from that one.
+                if not self._count(group, pending):
                     break
 
-    async def _make(self, visit: Visit) -> None:
-        library = self.folder.library(visit)
-        if visit.stream and self.plan.library and not library.exists():
+    async def _run_group(self, group: RunGroup) -> None:
+        library = self.folder.library(group)
+        if group.stream and self.plan.library and not library.exists():
             shutil.copyfile(self.folder.frozen_library, partial := library.with_suffix(".part"))
             partial.replace(library)
         try:
             with tempfile.TemporaryDirectory() as scratch:
-                names = {visit.task_for(arm).name for arm in visit.arms}
+                names = {group.task_for(arm).name for arm in group.arms}
                 tasks = {name: await asyncio.to_thread(load_task, name, Path(scratch)) for name in names}
-                async with self.sharing[visit.sharing]:
-                    await self.place.work(self.folder, visit, tasks)
+                async with self.sharing[group.sharing]:
+                    await self.place.work(self.folder, group, tasks)
         except Exception as error:
-            for arm in visit.arms:
-                if self.folder.record(visit, arm).failure:
-                    self.folder.save(visit, arm, unscored(visit, arm, f"{type(error).__name__}: {error}"))
+            for arm in group.arms:
+                if self.folder.record(group, arm).failure:
+                    self.folder.save(group, arm, unscored(group, arm, f"{type(error).__name__}: {error}"))
 
-    def _count(self, visit: Visit, pending: dict[str, str]) -> bool:
-        """Report the visit's runs, and say whether all have a score."""
-        records = {arm.id: self.folder.record(visit, arm) for arm in visit.arms}
+    def _count(self, group: RunGroup, pending: dict[str, str]) -> bool:
+        """Report the group's runs, and say whether all have a score."""
+        records = {arm.id: self.folder.record(group, arm) for arm in group.arms}
         for id, record in records.items():
-            self.teller.count(visit.id + id, record, new=id in pending)
+            self.teller.count(group.id + id, record, new=id in pending)
             # A run that had failed before does not count, or a resumed study could never get past it.
             self.failures[id] = self.failures[id] + (pending[id] == NOT_RUN) if record.failure else 0
             if self.failures[id] >= _FAILURES_IN_A_ROW:

@@ -4,9 +4,9 @@ study.json             the plan
 result.json            a StudyResult
 results.csv            a row for each run on the study's tasks
 unseen.csv             a row for each run on an unseen instance
-runs/VISIT/ARM/        an ordinary run folder
-runs/VISIT/ARM.json    its Record, kept outside it because it holds scores
-runs/VISIT/grading.db  the grader's own ledger
+runs/GROUP/ARM/        an ordinary run folder
+runs/GROUP/ARM.json    its Record, kept outside it because it holds scores
+runs/GROUP/grading.db  the grader's own ledger
 libraries/             a copy of the frozen library, and each stream's own
 shared/                rollouts that arms have in common, until the study is complete
 """
@@ -20,7 +20,7 @@ from optimizer.models.ledger import Tokens
 from optimizer.rollouts.folder import RunFolder
 from optimizer.studies import PLAN_FILE
 from optimizer.studies.arms import Arm
-from optimizer.studies.plan import Plan, Visit
+from optimizer.studies.plan import Plan, RunGroup
 from optimizer.studies.results import ResultRow
 from optimizer.support.json_files import read_json, write_json
 
@@ -57,35 +57,35 @@ class StudyFolder:
     def plan(self) -> Plan:
         return read_json(self.plan_file, Plan)
 
-    def visit(self, visit: Visit) -> Path:
-        return self.path / "runs" / visit.id
+    def group(self, group: RunGroup) -> Path:
+        return self.path / "runs" / group.id
 
-    def library(self, visit: Visit) -> Path:
-        return self.frozen_library.with_stem(visit.stream) if visit.stream else self.frozen_library
+    def library(self, group: RunGroup) -> Path:
+        return self.frozen_library.with_stem(group.stream) if group.stream else self.frozen_library
 
-    def run(self, visit: Visit, arm_id: str) -> RunFolder:
-        return RunFolder(self.visit(visit) / arm_id)
+    def run(self, group: RunGroup, arm_id: str) -> RunFolder:
+        return RunFolder(self.group(group) / arm_id)
 
-    def save(self, visit: Visit, arm: Arm, record: Record) -> None:
-        write_json(self.visit(visit) / f"{arm.id}.json", record)
+    def save(self, group: RunGroup, arm: Arm, record: Record) -> None:
+        write_json(self.group(group) / f"{arm.id}.json", record)
 
     def gaps(self, plan: Plan) -> int:
         """How many runs have no score."""
-        return sum(bool(self.record(visit, arm).failure) for visit in plan.visits() for arm in visit.arms)
+        return sum(bool(self.record(group, arm).failure) for group in plan.groups() for arm in group.arms)
 
-    def record(self, visit: Visit, arm: Arm) -> Record:
-        path = self.visit(visit) / f"{arm.id}.json"
-        return read_json(path, Record) if path.exists() else unscored(visit, arm, NOT_RUN)
+    def record(self, group: RunGroup, arm: Arm) -> Record:
+        path = self.group(group) / f"{arm.id}.json"
+        return read_json(path, Record) if path.exists() else unscored(group, arm, NOT_RUN)
 
 
-def unscored(visit: Visit, arm: Arm, failure: str) -> Record:
-    task = visit.task_for(arm)
+def unscored(group: RunGroup, arm: Arm, failure: str) -> Record:
+    task = group.task_for(arm)
     row = ResultRow(
         model=arm.model,
         harness=arm.name,
         task=task.name,
         family=task.family,
-        run=visit.run,
+        run=group.run,
         score=None,
         status="missing",
     )

@@ -43,7 +43,7 @@ class Forecast(BaseModel, frozen=True):
 
 
 async def forecast(plan: Plan) -> Forecast:
-    runs = Counter(arm.id for visit in plan.visits() for arm in visit.arms)
+    runs = Counter(arm.id for group in plan.groups() for arm in group.arms)
     by_id = {arm.id: arm for arm in plan.arms}
     arms = [_arm(arm, by_id.get(arm.source or ""), runs[arm.id]) for arm in plan.arms if runs[arm.id]]
     rows = [[a.model, a.harness + " (unseen)" * a.unseen, *_figures([a])] for a in arms]

@@ -26,12 +26,12 @@ _STATED_ELSEWHERE = {"seed": "seeds", "library": "library", "frozen_library": "l
 
 
 @dataclass(frozen=True)
-class Visit:
-    """One task and seed, with the arms that take their turn on it."""
+class RunGroup:
+    """The runs on one task and seed: one for each arm, in order."""
 
     id: str
     sharing: str
-    """Equal for all visits to one task and seed."""
+    """Equal for all groups with this task and seed, which may share rollouts."""
     task: StudyTask
     seed: int
     arms: tuple[Arm, ...]
@@ -67,30 +67,30 @@ class Plan(BaseModel, frozen=True):
             (a for a in self.arms if (a.model, a.method.does, a.unseen) == (model, does, unseen)), None
         )
 
-    def chains(self) -> Iterator[list[Visit]]:
-        """Visits that must be made one after another. Chains do not depend on each other."""
+    def chains(self) -> Iterator[list[RunGroup]]:
+        """Lists of groups that must run in order. Chains do not depend on each other."""
         for seed in self.seeds:
             for task in self.tasks:
                 arms = [a for a in self.arms if not a.method.orders and (task.unseen or not a.unseen)]
-                yield [self._visit(task, seed, arms, str(seed))]
+                yield [self._group(task, seed, arms, str(seed))]
         for arm in self.arms:
             for seed in self.seeds:
                 for order in range(1, (arm.method.orders or 0) + 1):
                     run = f"{seed}-order-{order}"
                     tasks = random.Random(run).sample(self.tasks, len(self.tasks))
-                    yield [self._visit(task, seed, [arm], run, self._opaque(arm.id, run)) for task in tasks]
+                    yield [self._group(task, seed, [arm], run, self._opaque(arm.id, run)) for task in tasks]
 
-    def visits(self) -> Iterator[Visit]:
-        return (visit for chain in self.chains() for visit in chain)
+    def groups(self) -> Iterator[RunGroup]:
+        return (group for chain in self.chains() for group in chain)
 
-    def _visit(
+    def _group(
         self, task: StudyTask, seed: int, arms: Sequence[Arm], run: str, stream: str | None = None
-    ) -> Visit:
+    ) -> RunGroup:
         id, sharing = self._opaque(task.name, run, stream), self._opaque(task.name, seed)
-        return Visit(id, sharing, task, seed, tuple(arms), self.grading, run, stream)
+        return RunGroup(id, sharing, task, seed, tuple(arms), self.grading, run, stream)
 
     def _opaque(self, *parts: object) -> str:
-        """An agent can see the path that it works in, which therefore tells nothing about its task."""
+        """A folder name that says nothing about the task, because an agent can see its own path."""
         return hashlib.sha256(ascii((self.id, parts)).encode()).hexdigest()[:12]
 
 

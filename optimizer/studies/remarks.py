@@ -10,7 +10,7 @@ from optimizer.studies.folder import Record
 from optimizer.studies.plan import Plan
 
 Records = Mapping[str, Sequence[Record]]
-"""By the arm's id, in the order of the visits."""
+"""By the arm's id, in the order of the groups."""
 _REASONS_SHOWN = 3
 
 
@@ -32,7 +32,7 @@ def rerun_sentences(plan: Plan, records: Records) -> Iterator[str]:
 
 
 def pool_sentences(plan: Plan, analysis: Analysis) -> Iterator[str]:
-    """What selection risks, and what it leaves on the table."""
+    """How often selection did worse than the reference, and how far it fell short of the best."""
     loops = {(a.model, a.name) for a in plan.arms if (a.method.does, a.method.topic) == ("optimize", "gain")}
     for cell in analysis.cells:
         worse, best, loss = cell.worse_than_reference, cell.best_in_pool, cell.selector_loss

@@ -18,7 +18,7 @@ class Teller:
     under_way: dict[str, Event] = field(default_factory=dict)
 
     def relay(self, event: Event) -> None:
-        """`event.run` is the id of the visit and that of the arm."""
+        """`event.run` is the group's id followed by the arm's."""
         self.under_way[event.run] = event
         if event.subject != RESULT:
             self._tell(f"{event.task}, {event.subject}", event.state, event.text)

@@ -48,7 +48,7 @@ def test_a_grid_has_each_method_and_control_for_each_model_and_harness(planned, 
     assert unmerged.harness.files == {"instructions.md": "Be brief."}
     assert arms["small", "best-of-n (mine)"].source == arms["small", "lean (mine)"].id
     assert {(a.settings.models["small"].temperature, a.settings.max_steps) for a in plan.arms} == {(0.2, 4)}
-    assert len(list(plan.visits())) == 4 and not any(arm.settings.library for arm in plan.arms)
+    assert len(list(plan.groups())) == 4 and not any(arm.settings.library for arm in plan.arms)
 
 
 def test_endpoints_go_to_the_models_that_they_belong_to(planned):

@@ -30,7 +30,7 @@ ONLY_LEAN = ["paper", "all-stock", "frozen", "frozen-stock", "best-of-n"]
 def test_the_plan_finishes_one_seed_before_the_next():
     plan = make_plan(load_design(HEADLINE))
     assert [(arm.model, arm.name) for arm in plan.arms] == [("local", name) for name in ARMS]
-    assert [visit.task.name[-4:] for visit in plan.visits()] == ["7001"] * 18 + ["7002"] * 18
+    assert [group.task.name[-4:] for group in plan.groups()] == ["7001"] * 18 + ["7002"] * 18
     assert not any(arm.settings.library for arm in plan.arms)
 
 
@@ -55,9 +55,9 @@ def test_arms_share_rollouts_and_the_answer_has_every_figure(tasks, tmp_path):
     assert result.exit_code == 0, result.summary
     assert result.spent_tokens == server.tokens
     folder = StudyFolder(result.out)
-    [visit] = folder.plan().visits()
-    records = {arm.name: folder.record(visit, arm) for arm in visit.arms}
-    runs = {arm.name: folder.run(visit, arm.id) for arm in visit.arms}
+    [group] = folder.plan().groups()
+    records = {arm.name: folder.record(group, arm) for arm in group.arms}
+    runs = {arm.name: folder.run(group, arm.id) for arm in group.arms}
     for name in ("lean", "paper", "best-of-n"):
         assert (
             next(iter(rollouts_of(runs[name]))).trajectory == runs["default"].rollout("reference").trajectory
@@ -124,7 +124,7 @@ def test_a_reference_that_lean_ends_early_is_the_start_of_the_default_run(tasks,
         options = {**server.options, "tables": WEAK["models"]}
         result = study(HEADLINE, tasks=tasks(1), skip=ONLY_LEAN, out=tmp_path / "out", **options)
     folder = StudyFolder(result.out)
-    [visit] = folder.plan().visits()
-    whole, ended = (folder.run(visit, arm.id).rollout("reference").trajectory for arm in visit.arms)
+    [group] = folder.plan().groups()
+    whole, ended = (folder.run(group, arm.id).rollout("reference").trajectory for arm in group.arms)
     assert (len(whole.steps), ended.steps) == (6, whole.steps[:2])
     assert result.spent_tokens == server.tokens

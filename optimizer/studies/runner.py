@@ -1,4 +1,4 @@
-"""One visit: each arm in turn runs the task and is graded."""
+"""Running one group: each arm in turn does the task and is graded."""
 
 import shutil
 from contextlib import closing
@@ -25,7 +25,7 @@ from optimizer.settings import Settings
 from optimizer.studies.arms import Arm
 from optimizer.studies.folder import Record, StudyFolder, unscored
 from optimizer.studies.grading import finished_harness, graded
-from optimizer.studies.plan import Visit
+from optimizer.studies.plan import RunGroup
 from optimizer.support.json_files import read_json
 
 _ANOTHER_SEED = 1_000_000_007
@@ -33,35 +33,35 @@ _TRIALS = "trials.db"
 
 
 @dataclass(frozen=True)
-class Visitor:
+class GroupRunner:
     folder: StudyFolder
-    visit: Visit
+    group: RunGroup
     tasks: dict[str, LoadedTask]
     """By name: the task, and its unseen instance."""
     models: Models
     progress: Progress | None = None
 
     async def work(self) -> None:
-        for arm in self.visit.arms:
-            earlier = self.folder.record(self.visit, arm)
+        for arm in self.group.arms:
+            earlier = self.folder.record(self.group, arm)
             if earlier.failure:
                 record = await self._record(arm, earlier)
-                spent = _spent(self.folder.run(self.visit, arm.id))
-                self.folder.save(self.visit, arm, record.model_copy(update={"spent_tokens": spent}))
+                spent = _spent(self.folder.run(self.group, arm.id))
+                self.folder.save(self.group, arm, record.model_copy(update={"spent_tokens": spent}))
 
     async def _record(self, arm: Arm, blank: Record) -> Record:
-        run, task = self.folder.run(self.visit, arm.id), self.tasks[self.visit.task_for(arm).name]
+        run, task = self.folder.run(self.group, arm.id), self.tasks[self.group.task_for(arm).name]
         try:
             result = await self._finish(arm, run, task)
-            return await graded(blank, run, result, task, self.visit.grading, self.models)
-        # Whatever went wrong was not the agent's doing, so it costs no score and ends no other run.
+            return await graded(blank, run, result, task, self.group.grading, self.models)
+        # This is not the agent's fault, so the run counts as missing, not as zero, and the others go on.
         except Exception as error:
             cause = str(error) if isinstance(error, HarnessoptError) else f"{type(error).__name__}: {error}"
-            return unscored(self.visit, arm, cause)
+            return unscored(self.group, arm, cause)
 
     async def _finish(self, arm: Arm, run: RunFolder, task: LoadedTask) -> Result:
         # Two instances may have the same instruction, so each has a folder of its own.
-        shared = self.folder.shared / self.visit.sharing / ("unseen" if arm.unseen else "seen")
+        shared = self.folder.shared / self.group.sharing / ("unseen" if arm.unseen else "seen")
         if crashed := run.result.exists() and _crash(read_json(run.result, Result)):
             shutil.rmtree(run.path)
         if not run.manifest_file.exists():
@@ -74,7 +74,7 @@ class Visitor:
         def tell(event: Event) -> None:
             if self.progress:
                 self.progress(
-                    replace(event, task=f"{event.task}, {arm.model}, {arm.name}", run=self.visit.id + arm.id)
+                    replace(event, task=f"{event.task}, {arm.model}, {arm.name}", run=self.group.id + arm.id)
                 )
 
         try:
@@ -98,7 +98,7 @@ class Visitor:
                 )
 
     def _source(self, arm: Arm) -> tuple[RunFolder, Result]:
-        run = self.folder.run(self.visit, str(arm.source))
+        run = self.folder.run(self.group, str(arm.source))
         result = read_json(run.result, Result) if run.result.exists() else None
         if result is None or result.status == "failed" or _crash(result):
             raise HarnessoptError("The optimization that it depends on did not finish.")
@@ -106,11 +106,11 @@ class Visitor:
 
     def _settings(self, arm: Arm) -> Settings:
         method = arm.method
-        # Which harness a run ends with depends on its reference, so the reference's seed would flatter it.
+        # A harness was chosen on its reference's seed, so scoring it on that seed would be biased.
         reseeded = method.topic == "noise" or (method.does == "frozen" and not arm.unseen)
         changes: dict[str, object] = {
-            "seed": self.visit.seed + _ANOTHER_SEED * reseeded,
-            "library": arm.settings.library and self.folder.library(self.visit),
+            "seed": self.group.seed + _ANOTHER_SEED * reseeded,
+            "library": arm.settings.library and self.folder.library(self.group),
         }
         if method.does == "reruns":
             recipe = Recipe(rerun_tokens=self._source(arm)[1].tokens.total)
