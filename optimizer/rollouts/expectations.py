@@ -1,5 +1,6 @@
 """Asking a model what a task wants handed over, and believing only what the task's words bear out."""
 
+import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import Literal
@@ -17,6 +18,7 @@ from optimizer.trajectory.expectations import Expectations
 from optimizer.trajectory.names import base_name, folded, stands_in, suffix
 
 _INPUTS_SHOWN = 20
+_BETWEEN_COLUMNS = r"[^\w(]{0,3}(?:\([^()]*\))?\W{0,6}(?:\w{1,3}\W{0,3})?"
 
 
 class TaskReading(BaseModel, frozen=True):
@@ -44,18 +46,26 @@ async def ask_expectations(
 
 
 def checked(reading: TaskReading, instruction: str, input_names: Sequence[str]) -> Expectations:
-    """A name that the task does not hold is left out, and so is a list of columns with such a name."""
-    names = reading.files if reading.result != "reply" else []
-    files = tuple(dict.fromkeys(filter(None, (_file(name, instruction, input_names) for name in names))))
+    """A wrong name misleads the guards more than a missing one, so whatever is in doubt is left out."""
+    named = dict.fromkeys(filter(None, (_file(name, instruction, input_names) for name in reading.files)))
+    # Beside a new file, an input is more often its source than a second result.
+    new = [name for name in named if name not in input_names]
+    files = tuple(new or (named if reading.result != "reply" else ()))
     one_table = sum(suffix(name) in TABLES for name in files) == 1
-    stated = one_table and all(stands_in(column, instruction) for column in reading.columns)
     return Expectations(
         files=files,
-        wants_files=reading.result != "reply",
+        wants_files=bool(files) or reading.result != "reply",
         wants_answer=reading.result != "files",
-        columns=tuple(dict.fromkeys(reading.columns)) if stated else (),
+        columns=tuple(reading.columns) if one_table and _is_listed(reading.columns, instruction) else (),
         **reading.model_dump(exclude={"files", "result", "columns"}),
     )
+
+
+def _is_listed(columns: Sequence[str], instruction: str) -> bool:
+    """Whether the names stand in a row, with only marks, a bracketed remark or a short word between."""
+    if len(set(columns)) < max(len(columns), 2) or not all(stands_in(name, instruction) for name in columns):
+        return False
+    return bool(re.search(_BETWEEN_COLUMNS.join(map(re.escape, columns)), instruction))
 
 
 def _file(name: str, instruction: str, input_names: Sequence[str]) -> str | None:

@@ -46,14 +46,24 @@ def test_a_file_counts_only_if_the_task_or_its_inputs_hold_the_name(instruction,
     [
         (["a.csv"], ["sku", "unit price"], True),
         (["a.csv"], ["sku", "total"], False),
+        (["a.csv"], ["sku", "stock"], False),
+        (["a.csv"], ["sku"], False),
         (["a.csv"], ["sku", "unit pri"], False),
         (["a.csv", "b.csv"], ["sku", "unit price"], False),
     ],
 )
 def test_columns_count_only_if_the_task_holds_them_all_for_one_table(files, columns, kept):
-    task = "Write b.csv, and a.csv with the columns sku and unit price."
+    task = "Write b.csv, and a.csv with the columns sku (a code) and unit price, sorted by stock."
     found = checked(TaskReading(files=files, result="files", columns=columns), task, [])
     assert found.columns == (tuple(columns) if kept else ())
+
+
+def test_an_input_is_a_result_only_if_no_new_file_is_and_files_are_wanted():
+    def files(*names, result="files"):
+        return checked(TaskReading(files=names, result=result), "From terms.txt, make a.txt.", INPUTS).files
+
+    assert files("terms.txt", "a.txt") == files("a.txt", result="reply") == ("a.txt",)
+    assert files("terms.txt", result="reply") == ()
 
 
 def rollout_of(result):

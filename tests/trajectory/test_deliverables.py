@@ -87,6 +87,7 @@ def test_a_flaw_in_a_result(tmp_path, name, content, expected, named):
         (SALES, {"o.csv": "a,b\n1,\n2,\n"}, {"files": ["o.csv"], "columns": ["a", "b"]}),
         (SALES, {"answer.md": "Ann"}, {"wants_files": False}),
         (SALES, {"answer.md": "Ann"}, {}),
+        (SALES, {"Board memo.txt": "Ann"}, {"files": ["memo.txt"]}),
     ],
 )
 def test_sound_work_shows_no_flaw(tmp_path, inputs, made, expected):

@@ -91,7 +91,8 @@ class Run:
 
     def delivers(self, path: str, name: str) -> bool:
         """A file may lie deeper than the task spells out, but not outside a folder that it names."""
-        return is_same_file(path, name) and path.count("/") >= name.count("/")
+        unquoted = path.endswith(f" {name}")  # "Create Board memo.docx" can be read as asking for memo.docx.
+        return unquoted or (is_same_file(path, name) and path.count("/") >= name.count("/"))
 
     def last_write(self, path: str) -> int | None:
         """The index of the last act that wrote the file."""
