@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from scenes import INSTRUCTION, TOTAL, cast, edit, sales, works, writes
+from scenes import CAPABLE, INSTRUCTION, TOTAL, cast, edit, sales, works, writes
 from scripted import ScriptedServer
 
 from optimizer import optimize, resume
@@ -42,7 +42,7 @@ def fill_after(subject):
 with ScriptedServer(SCRIPT) as server:
 
     def start(out, **options):
-        return optimize(INSTRUCTION, input=inputs, out=out, **server.options, **options)
+        return optimize(INSTRUCTION, input=inputs, out=out, **server.options, **CAPABLE, **options)
 
     fill()
     with pytest.raises(HarnessoptError, match=r"is full.*start again"):
