@@ -91,7 +91,7 @@ def _check(case: Case) -> None:
         raise ValueError(f"it is larger than {MAX_CASE_BYTES // 2**20} MB")
     if hidden := _HIDDEN.search("".join(case.texts)):
         raise ValueError(f"it holds the hidden character U+{ord(hidden[0]):04X}")
-    for component in (*(trial.component for trial in case.edits if trial.helped), *case.adopted):
+    for component in (*(t.component for t in case.edits if t.helped or t.rewritten), *case.adopted):
         if found := problems(Harness(files=component.files)):
             raise ValueError(f"component {component.name!r}: {found[0]}")
 

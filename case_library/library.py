@@ -62,8 +62,8 @@ class Library:
             return track_record.keeps_failing(db, rows.family_of(db, component), model)
 
     def offered(self, cases: Iterable[Case], model: str | None = None) -> list[Component]:
-        """What helped in these recalled cases, in their order, less near-duplicates and retired ones."""
-        helped = [trial.component for case in cases for trial in case.edits if trial.helped]
+        """What helped in these cases, or is a rewrite of what did, less near-duplicates and retired ones."""
+        helped = [t.component for case in cases for t in case.edits if t.helped or t.rewritten]
         offers: dict[int, Component] = {}
         with database.reading(self.path) as db:
             for component in helped:

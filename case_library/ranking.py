@@ -27,6 +27,7 @@ class Match(NamedTuple):
 
 def nearest(db: Connection, words: set[str], others: set[str], having: str | None = None) -> list[Match]:
     """Cases best first, then newest. The words of the task weigh more than the other terms."""
+    words = words | terms.hashed(words)
     counts = _counts(db, {terms.EVERY_CASE} | words | others)
     total = counts.get(terms.EVERY_CASE, 0)
     weights: dict[str, float] = {}

@@ -47,6 +47,8 @@ class Trial(Record, frozen=True):
     """None where no run can show it, as for always-on text."""
     carried: bool = False
     """The component stood in the first rollout, by warm start."""
+    rewritten: bool = False
+    """The component stands in for one that helped but was private. It has never run."""
 
     @property
     def counts(self) -> bool:

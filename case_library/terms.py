@@ -1,5 +1,6 @@
 """Text as index terms. A term holds only word characters, so no text can act as query syntax."""
 
+import hashlib
 import re
 import sqlite3
 from collections.abc import Iterable
@@ -12,6 +13,7 @@ TEACHES = "_teaches"
 HELPED_HERE = "_helped"
 _SIGNAL = "_signal_"
 _NOTE = "_note_"
+_HASH = "h_"
 _ALIKE_SHARE = 0.4
 _MAX_CHARACTERS = 20_000
 # Porter leaves "reconcile" and "reconciliation" apart; their first letters agree.
@@ -40,6 +42,11 @@ def of_text(text: str) -> set[str]:
     return {word[:_STEM_LENGTH] for word in words if not word.isdigit()}
 
 
+def hashed(terms: Iterable[str]) -> set[str]:
+    """Terms in a form that can be matched but not read. One that is hashed already stays as it is."""
+    return {t if t.startswith(_HASH) else _HASH + hashlib.sha256(t.encode()).hexdigest()[:8] for t in terms}
+
+
 def of_signals(signals: Iterable[str]) -> set[str]:
     return {_SIGNAL + re.sub(r"[\W_]+", "_", signal.lower()) for signal in signals}
 
@@ -51,12 +58,10 @@ def as_notes(words: Iterable[str]) -> set[str]:
 
 def of_case(case: Case) -> set[str]:
     notes = [case.lesson, *case.signals, *(f"{c.name} {c.description}" for c in case.components)]
-    found = (
-        {EVERY_CASE}
-        | of_text(f"{case.domain} {case.description} {' '.join(case.keywords)}")
-        | of_signals(case.signals)
-    )
-    if case.lesson or any(trial.counts for trial in case.edits):
+    hashes = {word for word in case.keywords if re.fullmatch(rf"{_HASH}\w+", word)}
+    words = of_text(" ".join([case.domain, case.description, *sorted(set(case.keywords) - hashes)]))
+    found = {EVERY_CASE} | words | (hashes - hashed(words)) | of_signals(case.signals)
+    if case.lesson or any(trial.counts or trial.rewritten for trial in case.edits):
         found.add(TEACHES)
     if not case.imported and any(trial.helped for trial in case.edits):
         found.add(HELPED_HERE)
@@ -71,4 +76,4 @@ def of_task(stored: str) -> set[str]:
 def alike(one: set[str], other: set[str]) -> bool:
     """Whether two tasks are similar. One may be a long instruction and the other a short description."""
     shorter, longer = sorted((len(one), len(other)))
-    return len(one & other) >= max(shorter * _ALIKE_SHARE, min(3, longer), 1)
+    return len(hashed(one) & hashed(other)) >= max(shorter * _ALIKE_SHARE, min(3, longer), 1)

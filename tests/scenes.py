@@ -122,8 +122,8 @@ def cast(agent, editor=None, reviewer=None, judge=None, **by_schema):
         "Preference": judge,
         "ReasonedPreference": judge,
         "Requirements": lambda request: {"requirements": ["It is correct."]},
-        "Reflection": lambda request: {
-            "edit": re.search(r"^- (\S+)", request.prompt, re.M)[1],
+        "PrivacyReview": lambda request: {
+            "method_only": re.findall(r' item="(\d+)"', request.prompt),
             "lesson": "Act first.",
         },
         **by_schema,

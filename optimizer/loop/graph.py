@@ -8,6 +8,7 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.types import Send
 from langsmith import tracing_context
 
+from harness_components.edit import applicable
 from optimizer.errors import ModelError
 from optimizer.loop import agreement
 from optimizer.loop.archive import archive
@@ -16,7 +17,7 @@ from optimizer.loop.compare import compare
 from optimizer.loop.faults import is_clean
 from optimizer.loop.merge import merge
 from optimizer.loop.propose import all_of, propose
-from optimizer.loop.records import Archive, Attempt, Comparison, Selection, rollouts_of
+from optimizer.loop.records import Archive, Attempt, Comparison, Selection, kept_edits, rollouts_of, status_of
 from optimizer.loop.select import select
 from optimizer.rollouts.run import Run
 from optimizer.trajectory.types import Rollout
@@ -143,7 +144,9 @@ class Stages:
 
     async def archive(self, state: State) -> State:
         winner = self.attempt(self.folder.load(Selection, "selection").winner)
-        await self.folder.once(Archive, "archive", lambda: archive(self.run, winner))
+        adopted = applicable(self.run.manifest.harness, kept_edits(self.folder, winner))
+        status = status_of(self.folder, winner)
+        await self.folder.once(Archive, "archive", lambda: archive(self.run, adopted, status))
         return {}
 
     def attempt(self, id: str) -> Attempt:

@@ -11,7 +11,7 @@ from harness_components.validate import problems
 from office_tasks.task import Task
 from optimizer.agents.guards import Answers, Guards
 from optimizer.agents.workdir import Workdir, copy_files
-from optimizer.loop.records import Finding, rollouts_of
+from optimizer.loop.records import Attempt, Finding, rollouts_of
 from optimizer.privacy import TaskFacts
 from optimizer.rollouts.rollout import expectations_of
 from optimizer.rollouts.run import Resources, Run
@@ -89,9 +89,16 @@ class Vetter:
 def gather_facts(run: Run) -> TaskFacts:
     """The facts of the task, and of all that has been delivered so far."""
     rollouts = list(rollouts_of(run.folder))
-    made = [rollout.files / name for rollout in rollouts for name in rollout.deliverables]
+    made = [
+        rollout.files / name
+        for rollout in rollouts
+        for name in rollout.deliverables
+        if name != rollout.answer_file
+    ]
     answers = [rollout.trajectory.final_message for rollout in rollouts]
-    return TaskFacts.gather(run.task.instruction, run.input_contents, made, answers)
+    ran = [a for a in run.folder.all(Attempt) if run.folder.has_rollout(a.id)]
+    own, edits = run.manifest.harness.files, [edit.added for attempt in ran for edit in attempt.edits]
+    return TaskFacts.gather(run.task.instruction, run.input_contents, made, answers, own=own, edits=edits)
 
 
 async def try_guards(

@@ -1,7 +1,6 @@
-"""The method-only check: one task's facts must never reach another task's run."""
+"""The two privacy borders: no results in the user's harness, and only method in the library."""
 
-from optimizer.privacy.cases import method_only
 from optimizer.privacy.contents import Contents, read_inputs
-from optimizer.privacy.facts import TaskFacts
+from optimizer.privacy.facts import TaskFacts, method_only
 
 __all__ = ["Contents", "TaskFacts", "method_only", "read_inputs"]
