@@ -7,6 +7,7 @@ from typing import Protocol
 
 from harness_components.harness import Harness
 from optimizer.agents.workdir import Workdir
+from optimizer.models.failures import TransientError
 from optimizer.models.gateway import Gateway
 from optimizer.models.ledger import CallTag
 from optimizer.models.model import Model
@@ -40,6 +41,14 @@ class Job:
     def is_stuck(self, steps: Sequence[Step]) -> bool:
         """Whether the rollout should end here for going round in circles."""
         return self.stop_when_stuck and stuck(steps, impatient=self.impatient)
+
+    def start_over(self) -> None:
+        """Discard what an interrupted run did. The gateway still replays the calls that match."""
+        if self.network:
+            raise TransientError(
+                "The agent was interrupted with the network open, and would repeat its side effects."
+            )
+        self.workdir.start_over(self.harness)
 
     @property
     def access(self) -> Access:

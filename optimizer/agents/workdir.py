@@ -1,5 +1,6 @@
 """The folder in which one agent run takes place."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -12,10 +13,15 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from harness_components.harness import Harness, kind_of
+from optimizer.models.model import Message
 from optimizer.sandbox import workspace
 
 HARNESS_LINK = ".harness"
 Entry = TypeVar("Entry", bound=BaseModel)
+
+
+class DivergedError(Exception):
+    """The model now answers differently, so the journal and the files belong to other steps."""
 
 
 def copy_files(source: Path, names: Iterable[str], target: Path) -> None:
@@ -54,6 +60,11 @@ class Workdir:
         link.unlink(missing_ok=True)
         link.symlink_to(Path("..") / self.mount.name)
 
+    def start_over(self, harness: Harness) -> None:
+        self._journal.unlink()
+        self.__dict__.pop("_recorded", None)
+        self.set_up(harness)
+
     def clean_up(self) -> None:
         """Leave a workspace that is safe to read from outside the sandbox."""
         workspace.remove_unsafe(self.files)
@@ -84,10 +95,22 @@ class Workdir:
         if key in self._recorded:
             return entry_type.model_validate(self._recorded[key])
         entry = await act()
+        self._write(key, entry.model_dump())
+        return entry
+
+    def follow(self, step: int, message: Message) -> None:
+        """Tie a step's entries to the reply that led to them. Call it before any of them is looked up."""
+        key = f"{step}/reply"
+        digest = hashlib.sha256(json.dumps(message, sort_keys=True).encode()).hexdigest()
+        if key not in self._recorded:
+            self._write(key, digest)
+        elif self._recorded[key] != digest:
+            raise DivergedError
+
+    def _write(self, key: str, entry: object) -> None:
         with self._journal.open("a", encoding="utf-8") as journal:
             # The leading newline sets this entry apart from one that a kill cut short.
-            journal.write("\n" + json.dumps([key, entry.model_dump()]))
-        return entry
+            journal.write("\n" + json.dumps([key, entry]))
 
     @cached_property
     def _recorded(self) -> dict[str, object]:

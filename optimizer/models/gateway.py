@@ -1,5 +1,7 @@
 """The one way to a model: every call is budgeted, retried and booked here."""
 
+import copy
+import hashlib
 import json
 import time
 from collections.abc import Callable, Sequence
@@ -27,6 +29,7 @@ class Gateway:
         self.budget = budget or Budget()
         self._on_reply = on_reply
         self._refused: dict[Model, frozenset[str]] = {}
+        ledger.migrate()
         tokens, usd = ledger.bill()
         self.budget.charge(tokens.total, usd)
         self.budget.refused |= ledger.has_refusal()
@@ -40,17 +43,22 @@ class Gateway:
         seed: int | None = None,
         max_tokens: int | None = None,
         tools: list[dict[str, Any]] | None = None,
+        digest: str | None = None,
         **options: Any,
     ) -> Reply:
-        """The model's reply; or the recorded one, if this tag was answered before."""
-        if recorded := self.ledger.reply_to(tag.key):
+        """The model's reply; or the recorded one, if this request was answered under this tag before.
+
+        A caller whose request may be worded differently after a resume gives a `digest` that stays the same.
+        """
+        digest = digest or request_digest(model, messages, tools, options.get("response_format"))
+        if recorded := self.ledger.reply_to(tag.key, digest):
             return recorded
         request = {"messages": list(messages), **({"tools": tools} if tools else {})}
         longest = min(max_tokens or model.max_output_tokens, model.max_output_tokens)
         try:
             async with self.budget.reserve(model, lambda: _estimate(request), longest) as allowed:
                 parameters = partial(provider.parameters, model, seed=seed, max_tokens=allowed, **options)
-                reply = await self._persist(model, request, parameters, tag)
+                reply = await self._persist(model, request, parameters, tag, digest)
                 self.budget.charge(reply.usage.input + reply.usage.output, reply.usage.usd)
         except BudgetSpentError:
             self.ledger.refuse(tag, model.label)
@@ -60,7 +68,12 @@ class Gateway:
         return reply
 
     async def _persist(
-        self, model: Model, request: dict[str, Any], parameters: partial[dict[str, Any]], tag: CallTag
+        self,
+        model: Model,
+        request: dict[str, Any],
+        parameters: partial[dict[str, Any]],
+        tag: CallTag,
+        digest: str,
     ) -> Reply:
         """Wait out passing faults, and learn which parameters the endpoint refuses."""
         retrying = tenacity.AsyncRetrying(
@@ -72,7 +85,9 @@ class Gateway:
         refused = self._refused.get(model, frozenset())
         while True:
             try:
-                reply: Reply = await retrying(self._attempt, model, request, parameters(refused=refused), tag)
+                reply: Reply = await retrying(
+                    self._attempt, model, request, parameters(refused=refused), tag, digest
+                )
             except failures.ParameterError as error:
                 refused |= {error.parameter}
             else:
@@ -80,11 +95,12 @@ class Gateway:
                 return reply
 
     async def _attempt(
-        self, model: Model, request: dict[str, Any], parameters: dict[str, Any], tag: CallTag
+        self, model: Model, request: dict[str, Any], parameters: dict[str, Any], tag: CallTag, digest: str
     ) -> Reply:
-        call, started = self.ledger.open_call(tag, model.label, parameters), time.monotonic()
+        call, started = self.ledger.open_call(tag, model.label, digest, parameters), time.monotonic()
         try:
-            reply = _read(model, request, await provider.send(model, **request, **parameters))
+            # litellm may change what it is given, which would change the next request's digest.
+            reply = _read(model, request, await provider.send(model, **copy.deepcopy(request), **parameters))
         except Exception as error:
             failure = failures.explain(error, model, {*request, *parameters})
             if not isinstance(failure, failures.MalformedCallError):
@@ -96,6 +112,14 @@ class Gateway:
             reply = Reply(message={"role": "assistant"}, cut_off=True, usage=usage)
         self.ledger.close_call(call, time.monotonic() - started, reply)
         return reply
+
+
+def request_digest(
+    model: Model, messages: Sequence[Message], tools: object = None, response_format: object = None
+) -> str:
+    """It leaves out the endpoint and the reply's length, which may differ after a resume."""
+    request = [model.identity, list(messages), tools or None, response_format]
+    return hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
 
 
 def _is_hopeless(state: tenacity.RetryCallState) -> bool:

@@ -14,8 +14,8 @@ from pydantic import BaseModel
 from optimizer.errors import UsageError
 from optimizer.models.model import Reply
 
-_VERSION = 1
-_COLUMNS = {
+_VERSION = 2
+_FIRST_COLUMNS = {
     "id": int,
     "key": str,
     "role": str,
@@ -35,6 +35,21 @@ _COLUMNS = {
     "error": str,
     "reply": str,
 }
+_migrations = sqlite_utils.Migrations("ledger")
+
+
+@_migrations(name="001_calls")
+def _create_calls(db: sqlite_utils.Database) -> None:
+    """Version 1 made this table without recording a migration."""
+    db.table("calls").create(_FIRST_COLUMNS, pk="id", if_not_exists=True).create_index(
+        ["key"], if_not_exists=True
+    )
+
+
+@_migrations(name="002_request")
+def _add_request(db: sqlite_utils.Database) -> None:
+    db.table("calls").add_column("request", str)
+    db.execute("pragma user_version = 2")
 
 
 @dataclass(frozen=True)
@@ -87,10 +102,11 @@ class Ledger:
         self._db.execute("pragma synchronous = normal")
         self._calls = self._db.table("calls")
         if not self._calls.exists():
-            with self._db.atomic():
-                self._calls.create(_COLUMNS, pk="id")
-                self._calls.create_index(["key"])
-                self._db.execute(f"pragma user_version = {_VERSION}")
+            self.migrate()
+
+    def migrate(self) -> None:
+        """Needed before calls are booked or replayed. An old ledger that is only read stays as it is."""
+        _migrations.apply(self._db)
 
     def close(self) -> None:
         self._db.close()
@@ -100,12 +116,17 @@ class Ledger:
         with self._db.atomic():
             self._db.execute("update calls set state = 'lost' where state = 'sent'")
 
-    def reply_to(self, key: str) -> Reply | None:
-        row = self._db.execute("select reply from calls where key = ? and state = 'done'", [key]).fetchone()
+    def reply_to(self, key: str, request: str) -> Reply | None:
+        """`request` is a digest. A row that has none, being old or adopted, matches by its key alone."""
+        row = self._db.execute(
+            "select reply from calls where key = ? and state = 'done' and (request = ? or request is null) "
+            "order by id desc",
+            [key, request],
+        ).fetchone()
         return Reply.model_validate(json.loads(row[0])) if row else None
 
-    def open_call(self, tag: CallTag, model: str, parameters: dict[str, Any]) -> int:
-        row = {**vars(tag), "model": model, "state": "sent", "started": time.time()}
+    def open_call(self, tag: CallTag, model: str, request: str, parameters: dict[str, Any]) -> int:
+        row = {**vars(tag), "model": model, "request": request, "state": "sent", "started": time.time()}
         return int(self._calls.insert({**row, "parameters": json.dumps(parameters)}).last_pk or 0)
 
     def close_call(self, call: int, seconds: float, outcome: Reply | str) -> None:
@@ -133,9 +154,13 @@ class Ledger:
         return list(self._calls.rows_where("substr(key, 1, ?) = ?", [len(prefix), prefix], order_by="id"))
 
     def adopt(self, rows: list[dict[str, Any]]) -> None:
-        """Book the finished calls of another run here too."""
-        new = [row for row in rows if row["state"] == "done" and not self.reply_to(row["key"])]
-        self._calls.insert_all({**row, "id": None, "shared": 1} for row in new)
+        """Book the finished calls of another run here too.
+
+        They lose their digests: retracing them runs the tools again, whose output may hold a time or a path.
+        """
+        booked = {row["key"] for row in self._calls.rows_where("state = 'done'", select="key")}
+        new = [row for row in rows if row["state"] == "done" and row["key"] not in booked]
+        self._calls.insert_all({**row, "id": None, "shared": 1, "request": None} for row in new)
 
     def bill(self, under: str = "") -> tuple[Tokens, float | None]:
         """Tokens and dollars; the dollars are None if any call has no known price."""

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from optimizer.errors import HarnessoptError, ModelError
 from optimizer.models import provider
 from optimizer.models.failures import AccessError, SchemaUnsupportedError, TransientError
-from optimizer.models.gateway import Gateway
+from optimizer.models.gateway import Gateway, request_digest
 from optimizer.models.ledger import CallTag
 from optimizer.models.model import Message, Model, Reply
 
@@ -76,6 +76,8 @@ async def _complete(
     schema = _closed(answer_type.model_json_schema())
     strict = {"strict": True} if provider.takes_strict_schema(model) else {}
     held = {"type": "json_schema", "json_schema": {"name": answer_type.__name__, "schema": schema, **strict}}
+    # Both ways of asking are one request, so a resumed run finds the reply whichever gave it.
+    options = {**options, "digest": request_digest(model, messages, response_format=held)}
     try:
         return await gateway.complete(model, messages, tag, response_format=held, **options)
     except SchemaUnsupportedError:

@@ -83,7 +83,7 @@ def test_a_failing_reference_lets_the_other_lanes_finish(play):
     assert raised.value.result.deliverables[0].read_text().strip() == TOTAL
 
 
-@pytest.mark.parametrize("failing", [1, 3, 5, 7, 8])
+@pytest.mark.parametrize("failing", [1, 3, 4, 6, 8, 10, 11])
 def test_resume_pays_for_no_finished_call_again(tmp_path, failing):
     numbers = itertools.count(1)
 

@@ -78,6 +78,16 @@ def test_a_repeat_is_sampled_anew_and_a_resume_is_replayed(talk):
     assert (again, len(server.requests)) == ("cab", 1)
 
 
+def test_a_resume_is_replayed_although_a_tools_timing_differs(talk):
+    def after(seconds):
+        result = {"role": "tool", "tool_call_id": "c", "content": f"Wall time: {seconds} seconds\nDone."}
+        return lambda post: post("chat/completions", {"messages": [*HELLO["messages"], result]})
+
+    talk(lambda request: "Paid for", after(0.1))
+    (_, answer), server = talk(lambda request: "Paid again", after(0.2))
+    assert "Paid for" in answer and not server.requests
+
+
 def test_thinking_blocks_and_call_ids_go_back_to_the_provider_intact(talk, monkeypatch):
     thinking, send, sent = [{"type": "thinking", "thinking": "Hm.", "signature": "sig"}], provider.send, []
 

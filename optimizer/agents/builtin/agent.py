@@ -1,5 +1,6 @@
 """The built-in agent's loop: ask the model, let the guards speak, run the tools."""
 
+import asyncio
 import time
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,7 @@ from optimizer.agents.builtin.prompt import system_prompt, task_prompt
 from optimizer.agents.builtin.tools import Toolbox
 from optimizer.agents.guards import Answers, Guards, written
 from optimizer.agents.protocol import Job
+from optimizer.agents.workdir import DivergedError
 from optimizer.errors import BudgetSpentError, ContextOverflowError
 from optimizer.models.failures import ToolsUnsupportedError
 from optimizer.models.model import Reply
@@ -23,6 +25,13 @@ class BuiltinAgent:
     limitations = ""
 
     async def run(self, job: Job) -> Trajectory:
+        try:
+            return await self._run(job)
+        except DivergedError:
+            await asyncio.to_thread(job.start_over)
+            return await self._run(job)
+
+    async def _run(self, job: Job) -> Trajectory:
         first = _Run(job, fenced=not job.model.tools)
         try:
             return await first.to_end()
@@ -151,6 +160,7 @@ class _Run:
                     reply = await job.gateway.complete(
                         job.model, context.messages, tag.under("whole"), seed=seed
                     )
+                job.workdir.follow(number, reply.message)
                 return reply, compacted
             except ContextOverflowError:
                 if not (compacted := context.compact(overflowed=True)):

@@ -1,7 +1,6 @@
 """One run of an outside agent: its home folder, its meter, and its process in the sandbox."""
 
 import asyncio
-import shutil
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
@@ -29,7 +28,7 @@ class AgentRun:
         self.home = job.workdir.scratch.absolute()
         self._log = job.workdir.folder / "agent.log"
         if self._log.exists():
-            self._start_over()
+            job.start_over()  # A killed agent cannot be taken up again.
         self._log.touch()
         self.guards = GuardLog(job)
         self._deadline = time.monotonic() + job.max_seconds
@@ -102,13 +101,3 @@ class AgentRun:
                 f"{self._agent} ended with code {done.exit_code} before it asked the model. It said: {said}"
             )
         return "error" if done.exit_code else "finished"
-
-    def _start_over(self) -> None:
-        """A killed agent cannot be taken up again. It starts anew, and the gateway replays its calls."""
-        if self.job.network:
-            raise AgentFailedError(
-                f"{self._agent} was interrupted with the network open, and would repeat its side effects."
-            )
-        self.job.workdir.clean_up()
-        shutil.rmtree(self.job.workdir.folder)
-        self.job.workdir.set_up(self.job.harness)

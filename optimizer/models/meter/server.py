@@ -15,14 +15,14 @@ from aiohttp import web
 
 from optimizer.errors import ContextOverflowError
 from optimizer.models import provider
-from optimizer.models.gateway import Gateway
+from optimizer.models.gateway import Gateway, request_digest
 from optimizer.models.ledger import CallTag
 from optimizer.models.meter.anthropic import Anthropic
 from optimizer.models.meter.chat import Chat
 from optimizer.models.meter.history import Originals, plain, steady
 from optimizer.models.meter.responses import Responses
 from optimizer.models.meter.wire import Request, Wire, refusal
-from optimizer.models.model import Model, Reply
+from optimizer.models.model import Message, Model, Reply
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
@@ -117,8 +117,7 @@ class Meter:
 
     def _identify(self, request: Request) -> str:
         """The same after a resume for the same request, and new each time that one run repeats a request."""
-        messages = [{**m, "content": steady(m)} if m["role"] == "tool" else m for m in request.messages]
-        content = json.dumps([messages, request.tools, request.options])
+        content = json.dumps([_steady_messages(request), request.tools, request.options])
         self._times_seen[digest := hashlib.sha256(content.encode()).hexdigest()] += 1
         return hashlib.sha256(f"{digest}/{self._times_seen[digest]}".encode()).hexdigest()[:20]
 
@@ -133,5 +132,12 @@ class Meter:
             max_tokens=request.max_tokens,
             tools=request.tools,
             reasoning_effort=request.effort if reasons and request.effort in _COMMON_EFFORTS else None,
+            digest=request_digest(
+                self._model, _steady_messages(request), request.tools, request.options.get("response_format")
+            ),
             **request.options,
         )
+
+
+def _steady_messages(request: Request) -> list[Message]:
+    return [{**m, "content": steady(m)} if m["role"] == "tool" else m for m in request.messages]
