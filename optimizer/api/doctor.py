@@ -87,14 +87,14 @@ async def adoctor(**options: Any) -> Checkup:
         checks.append(Diagnostic(name="settings", **_settings(options)._asdict()))
         if checks[0].state == "ok":
             settings, seen = load_settings(**options), set()
-            for role in ("agent", "editor", "judge"):
+            for role in NEEDS:
                 if (model := settings.for_model(role)) not in seen:
                     seen.add(model)
                     tag = CallTag(role, role, "doctor")
                     await check(f"{role} model", _model(*model, settings, Gateway(ledger), tag))
             if not any(each.state == "failed" for each in checks):
-                for role in ("agent", "editor", "judge"):
-                    await check(f"{role} profile", _profile(*settings.for_model(role), NEEDS[role]))
+                for role, ability in NEEDS.items():
+                    await check(f"{role} profile", _profile(*settings.for_model(role), ability))
             await check("sandbox", _sandbox(settings))
             for name in dict.fromkeys((settings.agent, settings.editor_agent)):
                 await check("agent", _agent(name))

@@ -1,10 +1,11 @@
 """Small tests of a model's abilities, whose answers code can check. A result is cached for the user."""
 
 import hashlib
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
+from filelock import AsyncFileLock
 from pydantic import BaseModel, Field
 
 from case_library.database import default_path
@@ -78,15 +79,19 @@ QUESTIONS: dict[Ability, list[tuple[str, list[int] | list[str]]]] = {
 
 async def measure(gateway: Gateway, model: Model, ability: Ability, tag: CallTag) -> bool:
     """Whether the model passes. Where a call fails or the budget ends, this raises and caches nothing."""
-    passed = True
-    for number, (prompt, right) in enumerate(QUESTIONS[ability], start=1):
-        passed = passed and await _answer(gateway, model, ability, prompt, tag.under(number)) == right
-    # Runs that measured side by side all go by the first result.
-    if (first := cached(model, ability)) is not None:
-        return first
-    with suppress(OSError):  # Without a cache, the next run measures again.
-        write_json(_place(model, ability), _Cached(model=model.identity, ability=ability, passed=passed))
-    return passed
+    place = _place(model, ability)
+    async with AsyncExitStack() as held:
+        # Runs that start side by side wait for one result. Without a usable cache, each measures for itself.
+        with suppress(OSError):
+            await held.enter_async_context(AsyncFileLock(place.with_suffix(".lock"), run_in_executor=False))
+        if (passed := cached(model, ability)) is not None:
+            return passed
+        passed = True
+        for number, (prompt, right) in enumerate(QUESTIONS[ability], start=1):
+            passed = passed and await _answer(gateway, model, ability, prompt, tag.under(number)) == right
+        with suppress(OSError):
+            write_json(place, _Cached(model=model.identity, ability=ability, passed=passed))
+        return passed
 
 
 def cached(model: Model, ability: Ability) -> bool | None:

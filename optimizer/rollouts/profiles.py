@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Literal
 
 from optimizer.errors import BudgetSpentError, ModelError
 from optimizer.models import trials
@@ -12,7 +13,8 @@ from optimizer.models.model import Model
 from optimizer.models.profile import Ability, Profiles, declared, profile_of
 from optimizer.rollouts.run import Resources
 
-NEEDS: dict[str, Ability] = {"agent": "agentic", "editor": "agentic", "judge": "judges"}
+Role = Literal["agent", "editor", "judge"]
+NEEDS: dict[Role, Ability] = {"agent": "agentic", "editor": "agentic", "judge": "judges"}
 _STAGE = "profile"
 _IF_FAILED = {
     "agent": "it is treated as a weak model",
@@ -26,7 +28,11 @@ async def resolve_profiles(resources: Resources, gateway: Gateway, *, editing: b
 
     Plain reruns are not `editing`: they have no editor, and make no call that they can do without.
     """
-    models = {"editor": resources.editor, "judge": resources.judge, "agent": resources.model}
+    models: dict[Role, Model] = {
+        "editor": resources.editor,
+        "judge": resources.judge,
+        "agent": resources.model,
+    }
     measured: dict[Model, dict[Ability, bool]] = {model: {} for model in models.values()}
     tried: set[tuple[Model, Ability]] = set()
     notes: list[str] = []
@@ -56,8 +62,8 @@ async def resolve_profiles(resources: Resources, gateway: Gateway, *, editing: b
                 await gateway.complete(
                     model, greeting, CallTag(f"check/{role}", role, _STAGE), max_tokens=1024
                 )
-    profiles = {role: profile_of(model, measured[model]) for role, model in models.items()}
-    return Profiles(**profiles, notes=tuple(notes))
+    editor, judge, agent = (profile_of(model, measured[model]) for model in models.values())
+    return Profiles(agent=agent, editor=editor, judge=judge, notes=tuple(notes))
 
 
 @contextmanager

@@ -80,6 +80,7 @@ class Lives:
 @pytest.fixture
 def lives(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]), prepend=os.pathsep)
+    monkeypatch.chdir(tmp_path)
     lives = Lives(tmp_path)
     with lives.server:
         yield lives
@@ -90,6 +91,8 @@ def a_run(folder):
 
 
 def a_study(folder):
+    # Declared, since which of the visits would run the trials differs from one life to the next.
+    (folder / "harnessopt.toml").write_text('[models."openai/scripted"]\nagentic = true\njudges = true\n')
     for name in ("sums", "totals"):
         task = sales(folder / "tasks" / name / "inputs").parent
         (task / "task.md").write_text(INSTRUCTION, encoding="utf-8")

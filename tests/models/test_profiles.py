@@ -64,6 +64,16 @@ def test_each_role_is_measured_for_what_it_needs_and_only_once(library_home):
     assert not any(server.url in path.read_text() for path in library_home.rglob("*.json"))
 
 
+def test_runs_that_start_side_by_side_measure_once():
+    async def together(model):
+        tags = [CallTag(str(number), "agent", "profile") for number in range(4)]
+        return await asyncio.gather(*(trials.measure(Gateway(ledger), model, "agentic", tag) for tag in tags))
+
+    with ScriptedServer(passes_trial) as server, closing(Ledger(":memory:")) as ledger:
+        passed = asyncio.run(together(look_up("openai/scripted", ModelSettings(api_base=server.url))))
+    assert (passed, len(server.requests)) == ([True] * 4, 1)
+
+
 def test_the_same_name_at_another_endpoint_is_another_model():
     with ScriptedServer(cast(works)) as able, ScriptedServer(cast(works, CodeTrial=answers(1, 2, 3))) as weak:
         assert resolve(able).agent.agentic and not resolve(weak).agent.agentic
