@@ -57,13 +57,13 @@ class DisclosureCard(BaseModel, frozen=True):
 
 
 def record_setup(run: Run) -> None:
-    model = run.resources.model
+    model, task = run.resources.model, run.manifest.task
     setup = Setup(
         sandbox=run.resources.sandbox.name,
         context_window=model.context_window,
         native_tools=model.tools,
-        max_steps=run.max_steps,
-        web=run.web is not None,
+        max_steps=run.max_steps(task),
+        web=bool(task.corpus or run.settings.allow_network),
         versions={"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}},
     )
     run.folder.save("setup", setup)
@@ -136,7 +136,7 @@ def _layers(manifest: Manifest, setup: Setup) -> dict[str, str]:
         "scheduling": f"At most {setup.max_steps} steps and {settings.max_seconds:g} s a rollout. "
         + _search(manifest),
         "observability": "Every model call is booked by role, and every step and tool result is kept.",
-        "verification": f"Guards: {named('guard')}. {_selection(manifest)} The run sees no grading.",
+        "verification": f"Guards: {named('guard')}. {_selection(manifest)} {_users_evidence(manifest)}",
         "governance": f"Network in the shell {'open' if settings.allow_side_effects else 'closed'}"
         f"{', but no sandbox enforces that' if setup.sandbox == 'none' else ''}. Budget: {budget}.",
     }
@@ -157,4 +157,20 @@ def _search(manifest: Manifest) -> str:
 def _selection(manifest: Manifest) -> str:
     if manifest.command == "run" or not manifest.settings.plan.select:
         return "The last rollout ships unchecked."
-    return "Hard faults disqualify a rollout, and a blind judge compares the rest in both orders."
+    if manifest.version == 1:
+        return "Hard faults disqualify a rollout, and a blind judge compares the rest in both orders."
+    return (
+        "Rollouts are compared by the user's evidence, a blind judge, written checks, agreement and signals."
+    )
+
+
+def _users_evidence(manifest: Manifest) -> str:
+    settings = manifest.settings
+    given = {
+        "the task's own grading": settings.use_grading,
+        "check commands": settings.check,
+        "a metric": settings.has_metric,
+        "reviewers' feedback": settings.feedback,
+    }
+    used = ", ".join(name for name, wanted in given.items() if wanted)
+    return f"The run used {used}." if used else "The run sees no grading."

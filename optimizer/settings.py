@@ -1,7 +1,7 @@
 """The settings of a run: options over `harnessopt.toml` over defaults."""
 
 import difflib
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, IPvAnyNetwork, ValidationError
@@ -18,6 +18,13 @@ SETTINGS_FILE = "harnessopt.toml"
 MANUAL = "manual"
 _QUOTE_IT = 'Quote a name that holds a dot, slash or colon, as in [models."openai/gpt-4.1"].'
 _OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str | Path) else value)
+
+
+def _inside_workspace(name: object) -> str:
+    path = PurePosixPath(str(name))
+    if path.is_absolute() or ".." in path.parts or not path.name or str(name).startswith("~/"):
+        raise ValueError("name a file in the agent's working folder, such as report.docx")
+    return str(path)
 
 
 class Settings(BaseModel, frozen=True, extra="forbid"):
@@ -49,6 +56,15 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     allow_side_effects: int | None = Field(default=None, ge=1)
     """How many times the task may run with the network open to its shell."""
     mount: Annotated[tuple[Path, ...], _OneOrMore] = ()
+
+    check: Annotated[tuple[Annotated[str, Field(pattern=r"\S")], ...], _OneOrMore] = ()
+    """Commands that must exit with 0 in a finished workspace."""
+    output: Annotated[tuple[Annotated[str, BeforeValidator(_inside_workspace)], ...], _OneOrMore] = ()
+    """Files that the task must make."""
+    feedback: Path | None = None
+    use_grading: bool = False
+    has_metric: bool = False
+    """A function cannot be stored, so `resume` must be given it again."""
 
     recipe: str | Recipe = "lean"
     rounds: int | None = Field(default=None, ge=1, le=100)
@@ -159,6 +175,6 @@ def _with_absolute_paths(settings: Settings) -> Settings:
     mounts = tuple(path.expanduser().resolve() for path in settings.mount)
     if missing := [path for path in mounts if not path.exists()]:
         raise UsageError(f"The mount {missing[0]} does not exist.")
-    named = {"harness": settings.harness, "library": settings.library}
+    named = {"harness": settings.harness, "library": settings.library, "feedback": settings.feedback}
     paths = {name: path.expanduser().resolve() for name, path in named.items() if isinstance(path, Path)}
     return settings.model_copy(update={"mount": mounts, **paths})

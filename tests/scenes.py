@@ -39,6 +39,17 @@ def narrates(request):
     return f"I will now run:\n```bash\n{ADD_UP}\n```\nThe sum is saved in total.txt."
 
 
+def sums(plain, when_told):
+    """An agent that saves one sum, or the other once its harness says "Act now"."""
+
+    def agent(request):
+        # In two parts, so that the sum is not a figure that the model typed.
+        total = when_told if "Act now" in request.system else plain
+        return steps(request, bash(f"cat sales.csv; echo {total[:1]}''{total[1:]} > total.txt"), "Done.")
+
+    return agent
+
+
 def edit(name, files=(), scope="behavior", **card):
     """The files of one edit folder, as an agentic editor writes them."""
     card = {"scope": scope, "step": 1, "fault": "It fell short.", "prediction": "It will not.", **card}
@@ -118,10 +129,9 @@ def cast(agent, editor=None, reviewer=None, judge=None, **by_schema):
         "CodeTrial": passes_trial,
         "JudgeTrial": passes_trial,
         "TaskReading": reads_task,
+        "CheckList": lambda request: {"checks": []},
         "Review": reviewer or says(),
-        "Preference": judge,
         "ReasonedPreference": judge,
-        "Requirements": lambda request: {"requirements": ["It is correct."]},
         "PrivacyReview": lambda request: {
             "method_only": re.findall(r' item="(\d+)"', request.prompt),
             "lesson": "Act first.",

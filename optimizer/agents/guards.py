@@ -87,22 +87,10 @@ class Guards:
         names = [name for name, events in self._handlers.items() if event in events]
         if not names:
             return Answers()
-        steps = [*earlier, now] if now else list(earlier)
-        self._settled += _history(earlier[self._steps_seen :])
+        self._settled += history(earlier[self._steps_seen :])
         self._steps_seen = len(earlier)
-        number = now.number if now else 0
-        payload = {
-            **self._constant,
-            "event": event,
-            "step": number,
-            "steps_left": self._max_steps - number,
-            "message": now.text if now else "",
-            "changed": sorted({*written(steps), *((call and call.wrote) or ())}),
-            "history": _history([now] if now else []),
-            "fired": self._fired,
-            **(_describe(call) if call else {}),
-            **({"altered": (call.wrote or ()) if altered is None else altered} if call else {}),
-        }
+        fields = event_fields(event, earlier, now, call, self._max_steps, altered)
+        payload = {**self._constant, **fields, "fired": self._fired}
         answers = await self._workdir.once(f"{key}/{event}", Answers, lambda: self._run(names, payload))
         self._fired.update(action.guard for action in answers.actions)
         return Answers(actions=tuple(filter(None, map(self._capped, answers.actions))))
@@ -139,6 +127,28 @@ class Guards:
         )
 
 
+def event_fields(
+    event: str,
+    earlier: Sequence[Step],
+    now: Step | None,
+    call: ToolCall | None,
+    max_steps: int,
+    altered: Sequence[str] | None = None,
+) -> dict[str, Any]:
+    """What changes from event to event. Its `history` holds only the step under way."""
+    current, number = ([now], now.number) if now else ([], 0)
+    return {
+        "event": event,
+        "step": number,
+        "steps_left": max_steps - number,
+        "message": now.text if now else "",
+        "changed": sorted({*written([*earlier, *current]), *((call and call.wrote) or ())}),
+        "history": history(current),
+        **(_describe(call) if call else {}),
+        **({"altered": (call.wrote or ()) if altered is None else altered} if call else {}),
+    }
+
+
 def written(steps: Iterable[Step]) -> set[str]:
     """The files that the steps still in force have made, changed or deleted."""
     return {name for step in steps if not step.rewound for call in step.calls for name in call.wrote or ()}
@@ -148,7 +158,7 @@ def _describe(call: ToolCall) -> dict[str, Any]:
     return {**call.model_dump(exclude={"id"}), "wrote": call.wrote or ()}
 
 
-def _history(steps: Iterable[Step]) -> list[dict[str, Any]]:
+def history(steps: Iterable[Step]) -> list[dict[str, Any]]:
     return [
         _describe(call)
         | {"output": clip(call.output, _HISTORY_OUTPUT), "step": step.number, "rewound": step.rewound}

@@ -33,7 +33,7 @@ async def aoptimize(
     """Optimize the harness for one task: a folder, a built-in name, or an instruction with `input`.
 
     Several tasks, or a set, are taken as a stream that learns as it goes, and give a `Batch`.
-    The options are the fields of `Settings`. Raises RunFailedError if a model cannot be used.
+    The options are the fields of `Settings`, and `metric`. Raises RunFailedError if a model cannot be used.
     """
     return await _start("optimize", tasks, input, out, progress, options)
 
@@ -61,7 +61,13 @@ async def _start(
     progress: Progress | None,
     options: dict[str, Any],
 ) -> Result | Batch:
-    settings, folder = load_settings(**options), RunFolder(Path(out or default_out()))
+    metric = options.pop("metric", None)
+    if metric is not None and not callable(metric):
+        raise UsageError("metric= takes a function of a task and a finished workspace.")
+    settings, folder = (
+        load_settings(**options, has_metric=bool(metric)),
+        RunFolder(Path(out or default_out())),
+    )
     require_unused(folder.path)
     tasks = expand(given, has_inputs=bool(inputs))
     async with Models() as models:
@@ -71,10 +77,12 @@ async def _start(
             # `create` would find this only when a task's turn came.
             require_unmounted(settings, folder, tasks)
             await create_stream(command, tasks, settings, folder.path, models)
-            return await with_page(folder, finish_stream(folder.path, models, progress, write_inner_page))
+            return await with_page(
+                folder, finish_stream(folder.path, models, progress, write_inner_page, metric)
+            )
         with _as_task(tasks[0], [inputs] if isinstance(inputs, str | Path) else inputs) as (name, loaded):
             await create(command, name, loaded, settings, folder, models)
-        return await with_page(folder, finish(folder, models, progress))
+        return await with_page(folder, finish(folder, models, progress, metric=metric))
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from optimizer.api.blocking import blocking
 from optimizer.api.pages import with_page, write_inner_page
 from optimizer.models.connect import Models
 from optimizer.rollouts.folder import RunFolder
+from optimizer.rollouts.run import Metric
 from optimizer.runs.events import Progress
 from optimizer.runs.lifecycle import finish
 from optimizer.runs.result import Result
@@ -19,7 +20,9 @@ if TYPE_CHECKING:
     from optimizer.studies.outcome import StudyResult
 
 
-async def aresume(folder: str | Path, *, progress: Progress | None = None) -> "Result | Batch | StudyResult":
+async def aresume(
+    folder: str | Path, *, progress: Progress | None = None, metric: Metric | None = None
+) -> "Result | Batch | StudyResult":
     """Finish an interrupted run, stream or study, with the settings that it was started with."""
     if (study := StudyFolder(Path(folder))).plan_file.is_file():
         from optimizer.api.study import carry_out
@@ -28,8 +31,8 @@ async def aresume(folder: str | Path, *, progress: Progress | None = None) -> "R
     run = RunFolder(Path(folder))
     async with Models() as models:
         if (run.path / PLAN_FILE).is_file():
-            return await with_page(run, finish_stream(run.path, models, progress, write_inner_page))
-        return await with_page(run, finish(run, models, progress))
+            return await with_page(run, finish_stream(run.path, models, progress, write_inner_page, metric))
+        return await with_page(run, finish(run, models, progress, metric=metric))
 
 
 resume = blocking(aresume)

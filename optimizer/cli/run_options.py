@@ -35,6 +35,11 @@ _OPTIONS = (
     click.option(
         "--input", multiple=True, metavar="PATH", help="A folder or file that the instruction is about."
     ),
+    click.option("--output", multiple=True, metavar="NAME", help="A file that the task must make."),
+    click.option(
+        "--check", multiple=True, metavar="COMMAND", help="Must exit with 0 in the finished workspace."
+    ),
+    click.option("--use-grading", is_flag=True, default=None, help="Let the run use the task's own grading."),
     click.option("--model", help="A litellm name, `local` (the default) or local:REPO_OR_FILE."),
     click.option("--api-base", metavar="URL", help="The model's endpoint."),
     click.option(

@@ -11,10 +11,11 @@ from rich.text import Text
 from office_tasks.suite.catalog import is_builtin
 from optimizer.report import PAGE
 from optimizer.report.trials import Trials, by_edit
-from optimizer.report.wording import TONES, agreement, dollars, harmless
+from optimizer.report.wording import BASES, TONES, agreement, dollars, harmless
+from optimizer.runs.handover import Handover
 from optimizer.runs.result import Result
 from optimizer.streams.batch import Batch
-from optimizer.support.text import counted, one_line, words
+from optimizer.support.text import clip, counted, listed, one_line, words
 
 if TYPE_CHECKING:
     from optimizer.studies.outcome import StudyResult  # imports pandas
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _COLOURS = {name: {"good": "green", "warn": "yellow", "bad": "red"}[tone] for name, tone in TONES.items()}
 _MOST_FILES = 8
+_FINISHED = ("improved", "better_rerun", "kept_reference", "completed")
 Rows = Iterator[tuple[str, Text | str]]
 
 
@@ -56,10 +58,13 @@ def _about_run(result: Result) -> Rows:
     yield from (("Edits", _about_edit(trials, result.adopted)) for trials in by_edit(result.edits))
     if result.confirmed_by is not None:
         yield from (("Reruns", line) for line in agreement(result.confirmed_by, len(result.rollouts)))
+    if result.winner and result.status in _FINISHED:
+        yield "Basis", f"{result.basis}: {BASES[result.basis]}"
     for path in result.deliverables[:_MOST_FILES]:
         yield "Deliverables", _near(path).replace("\n", " ")
     if len(result.deliverables) > _MOST_FILES:
         yield "Deliverables", f"and {len(result.deliverables) - _MOST_FILES} more"
+    yield from _about_handover(result.handover)
     if (patch := result.out / "changes.patch").is_file() and patch.stat().st_size:
         yield "Patch", f"{_near(patch)}, for git apply"
     if result.adopted:
@@ -71,6 +76,18 @@ def _about_run(result: Result) -> Rows:
     yield from (("Warning", warning) for warning in result.warnings)
     yield from _page(result)
     yield from (("Next", each) for each in _next_commands(result))
+
+
+def _about_handover(handover: Handover) -> Rows:
+    if handover.changed:
+        yield "Changed", listed(handover.changed, _MOST_FILES)
+    if handover.deleted:
+        yield "Deleted", f"{listed(handover.deleted, _MOST_FILES)} (in the agent's copy; yours are untouched)"
+    yield from (("Agent says", line) for line in clip(handover.message, 2000).splitlines() if line.strip())
+    yield from (("Doubts", one_line(doubt, 400)) for doubt in handover.doubts)
+    for dispute in handover.disputed:
+        yield "Disputed", one_line(dispute.point, 200)
+        yield from (("Disputed", f"  {who}: {one_line(what, 200)}") for who, what in dispute.said.items())
 
 
 def _about_edit(trials: Trials, adopted: tuple[str, ...]) -> Text:

@@ -11,8 +11,17 @@ from harness_components.load import stock
 from optimizer.errors import BudgetSpentError, ModelError
 from optimizer.loop.play import came_into_play
 from optimizer.loop.recall import as_component
-from optimizer.loop.records import REFERENCE, Archive, Finding, Proposal, Recall, findings
-from optimizer.loop.vetting import gather_facts
+from optimizer.loop.records import (
+    REFERENCE,
+    Acceptance,
+    Archive,
+    EditVerdict,
+    Proposal,
+    Recall,
+    Selection,
+    all_verdicts,
+)
+from optimizer.loop.search import Search, State
 from optimizer.models.ledger import CallTag
 from optimizer.models.structured import BadAnswerError, ask
 from optimizer.privacy.review import PrivacyReview, reviewed
@@ -21,12 +30,19 @@ from optimizer.sandbox.workspace import snapshot
 from optimizer.support.text import listed
 
 
-async def archive(run: Run, adopted: Sequence[Edit], status: str) -> Archive:
-    """`adopted` is what harness/ holds, and is handed back unchanged whatever the library takes of it."""
+async def archive(search: Search, state: State) -> State:
+    await search.folder.once(Archive, "archive", lambda: _archive(search))
+    return {}
+
+
+async def _archive(search: Search) -> Archive:
+    run, first = search.run, search.run.instances[0]
+    adopted = search.attempt(run.folder.load(Acceptance, "acceptance").attempt).edits
+    status = str(run.folder.load(Selection, first.key("selection")).status)
     library = run.library
     if not library or library.read_only:
-        return Archive(adopted=tuple(adopted))
-    facts, warnings = await asyncio.to_thread(gather_facts, run), []
+        return Archive(adopted=adopted)
+    facts = await search.facts()
 
     async def review(prompt: str) -> PrivacyReview:
         tag = CallTag("archive/review", "editor", "archive")
@@ -34,8 +50,8 @@ async def archive(run: Run, adopted: Sequence[Edit], status: str) -> Archive:
             seed = run.seed_for(tag.key)
             return await ask(run.gateway, run.resources.editor, prompt, PrivacyReview, tag, seed=seed)
         except (BadAnswerError, BudgetSpentError, ModelError) as error:
-            warnings.append(
-                f"The privacy review failed, so the library got none of the editor's text: {error}"
+            run.note_failure(
+                "privacy reviewer", "archive", f"{error}; the library got none of the editor's text"
             )
             return PrivacyReview()
 
@@ -43,22 +59,25 @@ async def archive(run: Run, adopted: Sequence[Edit], status: str) -> Archive:
     known = {component.id: component for component in map(as_component, [*recalled, *stock()])}
     reviewer = review if run.profiles.editor.agentic else None
     draft = _draft(run, adopted, status, known)
-    case = await reviewed(draft, facts, run.task.instruction, list(known.values()), reviewer)
-    description = case.description or _by_file_types(run.task.inputs)
-    keywords = facts.keywords(run.task.instruction)
+    case = await reviewed(draft, facts, first.task.instruction, list(known.values()), reviewer)
+    description = case.description or _by_file_types(first.task.inputs)
+    keywords = facts.keywords(first.task.instruction)
     case = case.model_copy(update={"description": description, "keywords": keywords})
     try:
         await asyncio.to_thread(library.archive, case)
     except LibraryError as error:
-        return Archive(adopted=tuple(adopted), warnings=(*warnings, f"No case was archived. {error}"))
+        return Archive(adopted=adopted, warnings=(f"No case was archived. {error}",))
     run.tell("archive", "done", f"case {case.id}")
-    return Archive(adopted=tuple(adopted), case=case.id, lesson=case.lesson, warnings=tuple(warnings))
+    return Archive(adopted=adopted, case=case.id, lesson=case.lesson)
 
 
 def _draft(run: Run, adopted: Sequence[Edit], status: str, known: dict[str, Component]) -> Case:
     """The case before its review. `known` are the stock's and the library's components, by id."""
-    proposals, found = run.folder.all(Proposal), findings(run.folder)
-    reference, carried = run.folder.rollout(REFERENCE), run.folder.load(Recall, "warm-start").edits
+    proposals, found = run.folder.all(Proposal), all_verdicts(run.folder)
+    reference, carried = (
+        run.rollout(run.instances[0].key(REFERENCE)),
+        run.folder.load(Recall, "warm-start").edits,
+    )
     signals = tuple(dict.fromkeys(signal.kind for signal in reference.signals))
 
     def component_of(edit: Edit) -> Component:
@@ -96,7 +115,7 @@ def _draft(run: Run, adopted: Sequence[Edit], status: str, known: dict[str, Comp
     )
 
 
-def _trial(finding: Finding, component: Component) -> Trial:
+def _trial(finding: EditVerdict, component: Component) -> Trial:
     # A stock guard waits for its fault. A probe in which that never arose says nothing of the guard.
     waits = finding.edit.origin == "stock" and all(kind_of(path) == "guard" for path in component.files)
     return Trial(

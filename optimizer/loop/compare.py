@@ -1,178 +1,101 @@
-"""A verdict for each edit of a probe. Code settles what it can see, and checks what the editor claims."""
+"""A verdict on each edit of a probe. The evaluator says which rollout is better, and a reviewer says why."""
 
 import asyncio
-from dataclasses import dataclass
-from typing import Literal
+from collections import Counter
+from functools import partial
 
-from pydantic import BaseModel
-
-from case_library import Verdict
 from harness_components.edit import Edit
-from optimizer.errors import BudgetSpentError, ModelError
-from optimizer.loop import evidence
-from optimizer.loop.editors.choice import open_editor
-from optimizer.loop.faults import HARD, disqualification, is_clean
-from optimizer.loop.play import came_into_play, turned_back
-from optimizer.loop.records import Attempt, Comparison, Finding, findings
-from optimizer.models.ledger import CallTag
-from optimizer.models.structured import BadAnswerError, ask
-from optimizer.rollouts.run import Run
-from optimizer.support.templates import render
-from optimizer.trajectory.contrast import Contrast, contrast
-from optimizer.trajectory.digest import describe, digest
-from optimizer.trajectory.types import Rollout
+from optimizer.evaluate.evaluator import IDENTICAL, Evaluator
+from optimizer.loop.play import came_into_play
+from optimizer.loop.policies.choice import reviewer
+from optimizer.loop.policies.reviewing import Pair, Ruling
+from optimizer.loop.records import Attempt, Comparison, EditVerdict
+from optimizer.loop.roll_out import carry_out
+from optimizer.loop.search import Search, State, all_of
+from optimizer.loop.vetting import held_results
+from optimizer.trajectory.contrast import contrast
 
 
-class Opinion(BaseModel):
-    edit: str
-    evidence: str
-    step: int
-    verdict: Literal["helped", "no_effect", "hurt", "confounded"]
+async def compare(search: Search, state: State) -> State:
+    planned = [search.attempt(id) for id in state["planned"]]
+    # Those that broke off before a resume get another try.
+    retried = [each for each in planned if each.id not in search.broken and not search.has_run(each.id)]
+    await all_of([carry_out(search, each, on) for each in retried for on in search.run.instances])
+    # With every candidate lost, "no improvement" would be a lie.
+    if search.broken and all(attempt.stage == "reference" for attempt in search.finished()):
+        raise next(iter(search.broken.values()))
+    probes = [attempt for attempt in planned if attempt.stage == "probe"]
+    await all_of(
+        [search.folder.once(Comparison, each.id, partial(_compare, search, each)) for each in probes]
+    )
+    return {}
 
 
-class Review(BaseModel):
-    opinions: list[Opinion]
-
-
-@dataclass(frozen=True)
-class _Ruling:
-    verdict: Verdict
-    evidence: str
-    step: int | None = None
-
-
-@dataclass(frozen=True)
-class _Pair:
-    reference: Rollout
-    candidate: Rollout
-    contrast: Contrast
-    play: dict[str, int | None]
-
-    @property
-    def broke(self) -> str | None:
-        """Why the candidate is disqualified, if the reference is not."""
-        return None if disqualification(self.reference) else disqualification(self.candidate)
-
-
-async def compare(run: Run, attempt: Attempt, candidate: Rollout | ModelError) -> Comparison:
-    assert attempt.against
-    play: dict[str, int | None] = {}
-    if isinstance(candidate, ModelError) or candidate.trajectory.stop == "budget":
-        why = str(candidate) if isinstance(candidate, ModelError) else "The budget ran out during the probe."
-        rulings = {edit.name: _Ruling("untested", why) for edit in attempt.new}
+async def _compare(search: Search, probe: Attempt) -> Comparison:
+    if error := search.broken.get(probe.id):
+        untested = partial(EditVerdict, round=probe.round, rollout=probe.id, against=probe.against)
+        verdicts = [untested(edit=edit, verdict="untested", evidence=str(error)) for edit in probe.new]
     else:
-        reference = run.folder.rollout(attempt.against)
-        play = {edit.name: came_into_play(edit, candidate.trajectory) for edit in attempt.new}
-        pair = _Pair(reference, candidate, await asyncio.to_thread(contrast, reference, candidate), play)
-        rulings = await _rule(run, attempt, pair)
-    known = {(f.edit.name, f.verdict) for f in findings(run.folder) if f.round < attempt.round}
-    verdicts = [(edit.name, rulings[edit.name].verdict) for edit in attempt.new]
-    told = ", ".join(f"{name}: {v.replace('_', ' ')}" for name, v in verdicts if (name, v) not in known)
-    if told:
-        run.tell(f"compare-{attempt.id}", "done", told)
-    return Comparison(
-        findings=tuple(
-            Finding(
-                edit=edit,
-                round=attempt.round,
-                rollout=attempt.id,
-                against=attempt.against,
-                came_into_play=play[edit.name] is not None if play else None,
-                **vars(rulings[edit.name]),
-            )
-            for edit in attempt.new
+        # The probe may have delivered the right answer, which the edit could not be known to hold before.
+        facts = await search.facts()
+        refused = [o.against(edit, probe.round) for edit in probe.new if (o := held_results(facts, edit))]
+        edits = [edit for edit in probe.new if all(edit != each.edit for each in refused)]
+        by_instance = await all_of([_verdicts(search, probe, edits, each) for each in search.evaluators])
+        verdicts = [*map(_overall, zip(*by_instance, strict=True)), *refused]
+    if told := ", ".join(f"{each.edit.name}: {each.verdict.replace('_', ' ')}" for each in verdicts):
+        search.run.tell(f"compare-{probe.id}", "done", told)
+    return Comparison(findings=tuple(verdicts))
+
+
+async def _verdicts(
+    search: Search, probe: Attempt, edits: list[Edit], evaluator: Evaluator
+) -> list[EditVerdict]:
+    assert probe.against
+    instance = evaluator.instance
+    before, after = search.rollout(search.attempt(probe.against), instance), search.rollout(probe, instance)
+    play = {edit.name: step for edit in edits if (step := came_into_play(edit, after.trajectory))}
+    rulings = dict.fromkeys((edit.name for edit in edits), Ruling("no_effect", "It never came into play."))
+    if spent := after.trajectory.stop == "budget":
+        rulings = dict.fromkeys(rulings, Ruling("untested", "The budget ran out during the probe."))
+    elif play:
+        preference = await evaluator.compare(before, after)
+        difference = await asyncio.to_thread(contrast, before, after)
+        pair = Pair(instance, before, after, preference, difference, play, await evaluator.is_sound(after))
+        said = await reviewer(search)(search.run, pair, [edit for edit in edits if edit.name in play])
+        blamed = any(ruling.verdict == "hurt" for ruling in said.values())
+        rulings |= {name: _borne_out(ruling, pair, play[name], blamed) for name, ruling in said.items()}
+    return [
+        EditVerdict(
+            edit=edit,
+            round=probe.round,
+            rollout=after.id,
+            against=before.id,
+            came_into_play=None if spent else edit.name in play,
+            **vars(rulings[edit.name]),
         )
-    )
+        for edit in edits
+    ]
 
 
-async def _rule(run: Run, attempt: Attempt, pair: _Pair) -> dict[str, _Ruling]:
-    trusts_signals = open_editor(run).trusts_signals
-    rulings = {}
-    for edit in attempt.new:
-        if pair.play[edit.name] is None:
-            rulings[edit.name] = _Ruling("no_effect", "It never came into play.")
-        elif trusts_signals and (ruling := _by_signals(edit, pair)):
-            rulings[edit.name] = ruling
-        elif trusts_signals and edit.origin == "stock":
-            rulings[edit.name] = _Ruling(
-                "confounded", "No signal shows what it changed.", pair.play[edit.name]
-            )
-    if open_edits := [edit for edit in attempt.new if edit.name not in rulings]:
-        try:
-            opinions = {each.edit: each for each in (await _review(run, attempt, pair, open_edits)).opinions}
-            rulings |= {edit.name: _checked(opinions[edit.name], pair) for edit in open_edits}
-        except (BadAnswerError, BudgetSpentError) as error:
-            unreviewed = _Ruling("untested", f"The editor gave no verdict: {error}")
-            rulings |= {edit.name: _by_signals(edit, pair) or unreviewed for edit in open_edits}
-    return rulings
-
-
-def _by_signals(edit: Edit, pair: _Pair) -> _Ruling | None:
-    """None where signals cannot tell."""
-    step, alone = pair.play[edit.name], sum(step is not None for step in pair.play.values()) == 1
-    if pair.broke:
-        return _Ruling(
-            "hurt" if alone else "confounded",
-            f"The reference delivered, and the probe did not. {pair.broke}",
-            step,
+def _borne_out(ruling: Ruling, pair: Pair, first_step: int, other_blamed: bool) -> Ruling:
+    """A reviewer may call an edit helpful only where the record can bear that out."""
+    cited = ruling.step if ruling.step in {step.number for step in pair.probe.trajectory.steps} else None
+    if ruling.verdict != "helped":
+        return Ruling(ruling.verdict, ruling.evidence, cited)
+    if pair.preference.better == pair.baseline.id and not other_blamed:
+        return Ruling(
+            "confounded", f"It seemed to help, but the probe is worse. {pair.preference.reason}", cited
         )
-    gone = [signal for signal in pair.contrast.gone if signal.kind in edit.signals]
-    kept = [signal for signal in (*pair.contrast.kept, *pair.contrast.new) if signal.kind in edit.signals]
-    if gone and not any(signal.kind in HARD for signal in kept):
-        faults = "; ".join(f"{signal.kind.replace('_', ' ')} at step {signal.step}" for signal in gone[:3])
-        return _Ruling(
-            "helped", f"It came into play at step {step}. Gone from the reference: {faults}.", step
-        )
-    if kept:
-        return _Ruling("no_effect", f"The fault is still there: {kept[0].detail}", kept[0].step)
-    if is_clean(pair.candidate) and (caught := turned_back(edit, pair.candidate.trajectory)):
-        return _Ruling(
-            "helped", f"It turned back step {caught}, and the run then ended with no fault.", caught
-        )
-    if disqualification(pair.candidate) or pair.contrast.same_deliverables:
-        return _Ruling("no_effect", "The deliverable is no better than the reference's.", step)
-    if disqualification(pair.reference) and not alone:
-        return _Ruling("confounded", "The probe delivered, but nothing ties that to this edit.", step)
-    return None
+    if pair.preference == IDENTICAL and all(each.same for each in pair.contrast.steps):
+        return Ruling("no_effect", "The probe did exactly what the baseline did.")
+    if cited is None or cited < first_step:
+        return Ruling("confounded", f"No step after it came into play is cited: {ruling.evidence}")
+    return ruling
 
 
-def _checked(opinion: Opinion, pair: _Pair) -> _Ruling:
-    """An editor may call an edit helpful only where the record can bear that out."""
-    steps = {step.number for step in pair.candidate.trajectory.steps}
-    cited = opinion.step if opinion.step in steps else None
-    if opinion.verdict != "helped":
-        return _Ruling(opinion.verdict, opinion.evidence, cited)
-    if pair.broke:
-        return _Ruling(
-            "confounded", f"The editor saw it help, but the probe is disqualified. {pair.broke}", cited
-        )
-    if pair.contrast.same_deliverables and all(each.same for each in pair.contrast.steps):
-        return _Ruling("no_effect", "The probe did exactly what the reference did.")
-    if cited is None or cited < (pair.play[opinion.edit] or 0):
-        return _Ruling("confounded", f"The editor cites no step after it came into play: {opinion.evidence}")
-    return _Ruling("helped", opinion.evidence, cited)
-
-
-async def _review(run: Run, attempt: Attempt, pair: _Pair, edits: list[Edit]) -> Review:
-    model = run.resources.editor
-    room = run.profiles.editor.room
-    prompt = render(
-        "loop/prompts/review",
-        small=not run.profiles.editor.agentic,
-        task=run.task.instruction,
-        edits=edits,
-        play=pair.play,
-        room=room // 2 // len(edits),
-        inputs="" if not run.profiles.editor.agentic else evidence.inputs_text(run, room // 2),
-        contrast=describe(pair.contrast, max_chars=room),
-        probe=digest(pair.candidate.trajectory, pair.candidate.signals, max_chars=room // 2),
-    )
-
-    async def incomplete(review: Review) -> str | None:
-        missing = {edit.name for edit in edits} - {opinion.edit for opinion in review.opinions}
-        return f"it has no opinion on {', '.join(sorted(missing))}" if missing else None
-
-    tag = CallTag(f"compare-{attempt.id}", "editor", "compare")
-    return await ask(
-        run.gateway, model, prompt, Review, tag, seed=run.seed_for(tag.key), objection=incomplete
-    )
+def _overall(verdicts: tuple[EditVerdict, ...]) -> EditVerdict:
+    """One edit's verdicts on the instances, as the one that tells most."""
+    counts = Counter(each.verdict for each in verdicts)
+    first = ("helped", "hurt") if counts["helped"] > counts["hurt"] else ("hurt", "helped")
+    order = (*first, "confounded", "no_effect", "untested")
+    return min(verdicts, key=lambda each: (order.index(each.verdict), not each.came_into_play))

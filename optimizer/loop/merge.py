@@ -1,4 +1,4 @@
-"""Putting the edits that helped into one harness."""
+"""Putting the edits that helped into one harness, which becomes the next baseline once it has run."""
 
 from collections.abc import Sequence
 
@@ -6,51 +6,66 @@ from harness_components.edit import SCOPES, Edit, apply, conflicts
 from harness_components.harness import Harness, HarnessError
 from harness_components.validate import problems
 from optimizer.errors import BudgetSpentError
-from optimizer.loop.agreement import goes_by_agreement
+from optimizer.loop.editors.brief import make_brief
 from optimizer.loop.editors.choice import open_editor
-from optimizer.loop.propose import make_brief
-from optimizer.loop.records import Attempt, Merge, findings_of, kept_edits, label, standing_edits
-from optimizer.rollouts.run import Run
+from optimizer.loop.records import Attempt, Comparison, EditVerdict, Merge, label
+from optimizer.loop.search import Search, State
 
 
-async def merge(run: Run, round: int, lane: int, baseline: Attempt, probes: Sequence[Attempt]) -> Attempt:
-    """The rollout that stands for the merged harness: a new final run, or one that had it already."""
-    helped = [f for probe in probes for f in findings_of(run.folder, probe) if f.verdict == "helped"]
-    standing = standing_edits(run.folder, baseline)
-    name, harness = label("merge", round, lane), apply(run.manifest.harness, standing)
+async def merge(search: Search, state: State) -> State:
+    planned = [search.attempt(id) for id in state["planned"]]
+    baselines, finals = list(state["baselines"]), []
+    for baseline in search.lanes(state):
+        tried = [attempt for attempt in planned if attempt.lane == baseline.lane]
+        probes = [attempt for attempt in tried if attempt.stage == "probe"]
+        merged = tried[0] if tried and not search.recipe.probe else baseline
+        if probes and not search.run.gateway.budget.refused:
+            merged = await _merged(search, state["round"], baseline, probes)
+        if merged not in (baseline, *tried):
+            finals.append(merged)
+        baselines[baseline.lane - 1] = merged.id
+    return {"baselines": baselines, "planned": search.admit(finals)}
+
+
+async def _merged(search: Search, round: int, baseline: Attempt, probes: Sequence[Attempt]) -> Attempt:
+    """A final run of the merged harness, or an attempt that has run exactly that."""
+    run, name = search.run, label("merge", round, baseline.lane)
+    by_probe = [_worth_keeping(search, probe) for probe in probes]
+    kept = [each for some in by_probe for each in some] if search.recipe.merge else max(by_probe, key=len)
+    harness, window = search.harness(baseline.edits), run.resources.model.context_window
 
     async def decide() -> Merge:
-        edits = [finding.edit for finding in helped]
-        if not run.recipe.one_editor_run or _compatible(run, harness, edits) != edits:
+        edits = [verdict.edit for verdict in kept]
+        always = search.recipe.merge and not search.recipe.one_editor_run
+        if always or _compatible(harness, edits, window) != edits:
             try:
-                brief = await make_brief(run, name, "merge", round, baseline, SCOPES)
-                edits = await open_editor(run).merge(brief, helped)
+                brief = await make_brief(search, name, "merge", round, baseline, SCOPES)
+                edits = await open_editor(run).merge(brief, kept)
             except BudgetSpentError:
                 pass
-        edits = _compatible(run, harness, edits)
-        if edits or round == 1 or not goes_by_agreement(run):
-            run.tell(name, "done", ", ".join(edit.name for edit in edits) or "no edit helped")
+        edits = _compatible(harness, edits, window)
+        run.tell(name, "done", ", ".join(edit.name for edit in edits) or "no edit helped")
         return Merge(edits=tuple(edits))
 
-    edits = (await run.folder.once(Merge, name, decide)).edits
-    if run.recipe.skip_repeated_final:
-        merged = apply(harness, edits)
-        if merged == harness:
-            return baseline
-        for probe in probes:
-            if _stands_for(run, probe, merged):
-                return probe
-    return Attempt(stage="final", round=round, lane=lane, kept=(*standing, *edits))
+    edits = (*baseline.edits, *(await search.folder.once(Merge, name, decide)).edits)
+    if search.recipe.skip_repeated_final or not search.recipe.merge:
+        for attempt in (baseline, *probes):
+            if search.ran_under(attempt, search.harness(edits)):
+                return attempt
+    return Attempt(stage="final", round=round, lane=baseline.lane, kept=edits)
 
 
-def _stands_for(run: Run, probe: Attempt, merged: Harness) -> bool:
-    """Edits that never came into play made no difference. Where reruns follow, only harm does."""
-    dropped = [finding for finding in findings_of(run.folder, probe) if finding.verdict != "helped"]
-    mattered = (f.verdict == "hurt" if goes_by_agreement(run) else f.came_into_play for f in dropped)
-    return apply(run.manifest.harness, kept_edits(run.folder, probe)) == merged and not any(mattered)
+def _worth_keeping(search: Search, probe: Attempt) -> list[EditVerdict]:
+    """A weak agent also keeps the harmless stock edits beside one that helped: its next run may need them."""
+    verdicts = search.folder.load(Comparison, probe.id).findings
+    helped = [each for each in verdicts if each.verdict == "helped"]
+    if not helped or not search.goes_by_agreement:
+        return helped
+    harmless = ("no_effect", "confounded")
+    return [v for v in verdicts if v in helped or (v.edit.origin == "stock" and v.verdict in harmless)]
 
 
-def _compatible(run: Run, harness: Harness, edits: Sequence[Edit]) -> list[Edit]:
+def _compatible(harness: Harness, edits: Sequence[Edit], context_window: int) -> list[Edit]:
     """The edits, less each one that cannot stand beside those before it."""
     taken: list[Edit] = []
     for edit in edits:
@@ -58,6 +73,6 @@ def _compatible(run: Run, harness: Harness, edits: Sequence[Edit]) -> list[Edit]
             merged = apply(harness, [*taken, edit])
         except HarnessError:
             continue
-        if not conflicts([*taken, edit]) and not problems(merged, run.resources.model.context_window):
+        if not conflicts([*taken, edit]) and not problems(merged, context_window):
             taken.append(edit)
     return taken

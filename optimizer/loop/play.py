@@ -4,7 +4,8 @@ import re
 
 from harness_components.edit import Edit
 from harness_components.harness import ALWAYS_ON, kind_of, name_of
-from optimizer.trajectory.types import Step, Trajectory
+from optimizer.trajectory import calls
+from optimizer.trajectory.types import Step, ToolCall, Trajectory
 
 
 def came_into_play(edit: Edit, trajectory: Trajectory) -> int | None:
@@ -39,7 +40,16 @@ def _used(path: str, step: Step) -> bool:
             return True
         if kind == "skill" and ((tool == "skill" and name in arguments) or f"skills/{name}/" in text):
             return True
-        runs_script = re.search(rf"\b{re.escape(name)}\.py|(import|from) {re.escape(name)}\b", text)
-        if kind == "script" and runs_script and "scripts" in text and tool not in ("read", "write", "edit"):
+        if kind == "script" and _runs(name, call):
             return True
     return False
+
+
+def _runs(script: str, call: ToolCall) -> bool:
+    """Reading, listing or copying a script is not running it."""
+    code, file = calls.script(call), rf"(?<![\w-]){re.escape(script)}\.py\b"
+    as_program = rf"\bpython[\d.]*(?:\s+-[A-Za-z])*\s+\W?[\w./]*{file}|(?:^|[;&|\n])\s*[\w./]*/{file}"
+    from_python = (
+        rf"\b(?:import|from) {re.escape(script)}\b|\b(?:run_path|run|exec|call|Popen|check_output)\(.*{file}"
+    )
+    return "scripts" in code and bool(re.search(f"{as_program}|{from_python}", code))

@@ -8,7 +8,9 @@ from harness_components.harness import Harness, HarnessError
 from harness_components.load import stock
 from harness_components.validate import problems
 from optimizer.agents.choice import can_use
-from optimizer.loop.records import Recall
+from optimizer.loop.records import Attempt, Recall
+from optimizer.loop.search import Search, State
+from optimizer.rollouts.prepare import expect
 from optimizer.rollouts.run import Run
 
 _CASES_SHARE = 1 / 24
@@ -23,12 +25,25 @@ def _as_edit(component: Component, scope: Scope = "behavior") -> Edit:
     return Edit(origin="case", scope=scope, **component.model_dump())
 
 
-async def warm_start(run: Run) -> Recall:
+async def recall(search: Search, state: State) -> State:
+    """Plan the references, which start with the library's proven components."""
+    run = search.run
+    carried = (await run.folder.once(Recall, "warm-start", lambda: _warm_start(run))).edits
+    if carried:
+        run.tell("recall", "done", f"starting warm, with {', '.join(edit.name for edit in carried)}")
+    if run.manifest.command == "run" and search.harness(carried).of_kind("guard"):
+        await expect(run, ask=True)
+    lanes = range(1, (run.recipe.width if run.manifest.command == "optimize" else 1) + 1)
+    planned = search.admit([Attempt(stage="reference", lane=lane, kept=carried) for lane in lanes])
+    return {"round": 0, "baselines": planned, "planned": planned}
+
+
+async def _warm_start(run: Run) -> Recall:
     """Components with a good record, as far as they fit and leave the user's own files alone."""
     if not run.library or not run.recipe.warm_start:
         return Recall()
     try:
-        proven = run.library.proven(run.task.instruction, run.resources.model.label)
+        proven = run.library.proven(run.manifest.task.instruction, run.resources.model.label)
     except LibraryError as error:
         return Recall(warnings=(str(error),))
     carried: list[Edit] = []
@@ -45,7 +60,7 @@ async def offers(run: Run, harness: Harness, signals: Sequence[str]) -> Recall:
         model = run.resources.model.label
         allowance = min(int(run.resources.editor.context_window * _CASES_SHARE), 4000)
         try:
-            cases = library.recall(run.task.instruction, signals, allowance_tokens=allowance)
+            cases = library.recall(run.manifest.task.instruction, signals, allowance_tokens=allowance)
             edits = [edit for edit in edits if not library.retired(as_component(edit), model)]
             scopes = {trial.component.id: trial.scope for case in cases for trial in case.edits}
             learned = [_as_edit(each, scopes[each.id]) for each in library.offered(cases, model)]

@@ -1,19 +1,20 @@
 """The decisions of a run, each stored as a file in its folder."""
 
-from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import BaseModel
 
 from case_library import Case, Verdict
 from harness_components.edit import Edit
-from optimizer.loop.faults import delivered
+from optimizer.evaluate.evidence import Basis
+from optimizer.evaluate.sources.judge import Dispute, Judgement
 from optimizer.rollouts.folder import RunFolder
 from optimizer.trajectory.types import Rollout
 
 Stage = Literal["reference", "probe", "final"]
+Outcome = Literal["improved", "better_rerun", "kept_reference", "no_deliverable"]
 REFERENCE = "reference"
-"""The id of the first rollout."""
+"""The id of the first attempt."""
 
 
 class Recall(BaseModel, frozen=True):
@@ -25,17 +26,17 @@ class Recall(BaseModel, frozen=True):
 
 
 class Attempt(BaseModel, frozen=True):
-    """The plan of one rollout, whose id it shares. A lane is one of the `width` lines of search."""
+    """A harness to run once on every instance. A lane is one of the `width` lines of search."""
 
     stage: Stage
     round: int = 1
     lane: int = 1
     scope: str = ""
     kept: tuple[Edit, ...] = ()
-    """Edits that stand already: carried from the library, or shown to help."""
+    """Edits that stand already: carried from the library, or merged in an earlier round."""
     new: tuple[Edit, ...] = ()
     against: str | None = None
-    """The rollout that lacks the new edits."""
+    """The attempt that lacks the new edits."""
 
     @property
     def id(self) -> str:
@@ -54,7 +55,7 @@ def label(name: str, round: int, lane: int) -> str:
     return name + (f"-r{round}" if round > 1 else "") + (f"-w{lane}" if lane > 1 else "")
 
 
-class Finding(BaseModel, frozen=True):
+class EditVerdict(BaseModel, frozen=True):
     """What came of one edit."""
 
     edit: Edit
@@ -71,7 +72,7 @@ class Finding(BaseModel, frozen=True):
 
 class Proposal(BaseModel, frozen=True):
     edits: tuple[Edit, ...] = ()
-    refused: tuple[Finding, ...] = ()
+    refused: tuple[EditVerdict, ...] = ()
     task_kind: str = ""
     """The task in general words."""
     domain: str = ""
@@ -79,73 +80,54 @@ class Proposal(BaseModel, frozen=True):
 
 
 class Comparison(BaseModel, frozen=True):
-    findings: tuple[Finding, ...] = ()
+    """The verdicts on one probe's edits."""
+
+    findings: tuple[EditVerdict, ...] = ()
 
 
 class Merge(BaseModel, frozen=True):
     edits: tuple[Edit, ...] = ()
 
 
-class Judgement(BaseModel, frozen=True):
-    incumbent: str
-    challenger: str
-    preferred: str | None
-    """None for a tie, or where the judge was ignored."""
-    ignored: bool = False
-    reason: str
+class Acceptance(BaseModel, frozen=True):
+    attempt: str
+    """The attempt whose harness is handed over, exactly as it ran."""
+    reason: str = ""
 
 
 class Selection(BaseModel, frozen=True):
+    """Which of one instance's rollouts ships, and what is known about it."""
+
     winner: str
     reason: str
+    status: Outcome | None = None
+    """None in the records of version 1."""
+    basis: Basis = "unverified"
     disqualified: dict[str, str] = {}
     judgements: tuple[Judgement, ...] = ()
+    confirmed_by: tuple[str, ...] | None = None
+    doubts: tuple[str, ...] = ()
+    disputes: tuple[Dispute, ...] = ()
 
 
 class Archive(BaseModel, frozen=True):
     adopted: tuple[Edit, ...] = ()
-    """The winner's proven edits, holding method only."""
     case: str | None = None
     lesson: str = ""
     warnings: tuple[str, ...] = ()
 
 
-def rollouts_of(folder: RunFolder) -> Iterator[Rollout]:
-    """The finished rollouts, the reference first."""
-    attempts = sorted(folder.all(Attempt), key=lambda attempt: attempt.order)
-    return (folder.rollout(attempt.id) for attempt in attempts if folder.has_rollout(attempt.id))
+def all_verdicts(folder: RunFolder) -> list[EditVerdict]:
+    refused = [verdict for proposal in folder.all(Proposal) for verdict in proposal.refused]
+    compared = [verdict for comparison in folder.all(Comparison) for verdict in comparison.findings]
+    return sorted([*compared, *refused], key=lambda verdict: verdict.round)
 
 
-def findings(folder: RunFolder) -> list[Finding]:
-    refused = [finding for proposal in folder.all(Proposal) for finding in proposal.refused]
-    compared = [finding for comparison in folder.all(Comparison) for finding in comparison.findings]
-    return sorted([*compared, *refused], key=lambda finding: finding.round)
+def all_attempts(folder: RunFolder) -> list[Attempt]:
+    """The reference comes first."""
+    return sorted(folder.all(Attempt), key=lambda attempt: attempt.order)
 
 
-def findings_of(folder: RunFolder, attempt: Attempt) -> list[Finding]:
-    return [finding for finding in findings(folder) if finding.rollout == attempt.id]
-
-
-def kept_edits(folder: RunFolder, attempt: Attempt) -> tuple[Edit, ...]:
-    """An attempt's edits, less the new ones that did not prove themselves in it."""
-    return (*attempt.kept, *(f.edit for f in findings_of(folder, attempt) if f.verdict == "helped"))
-
-
-def standing_edits(folder: RunFolder, baseline: Attempt) -> tuple[Edit, ...]:
-    """What the next round builds on. A recipe with no probes builds on everything."""
-    return kept_edits(folder, baseline) if baseline.stage == "probe" else baseline.edits
-
-
-def has_proven_edit(folder: RunFolder, attempt: Attempt) -> bool:
-    helped = {finding.edit.name for finding in findings(folder) if finding.verdict == "helped"}
-    return any(edit.name in helped for edit in kept_edits(folder, attempt))
-
-
-def status_of(
-    folder: RunFolder, winner: Attempt
-) -> Literal["improved", "better_rerun", "kept_reference", "no_deliverable"]:
-    if not delivered(folder.rollout(winner.id)):
-        return "no_deliverable"
-    if winner.id == REFERENCE:
-        return "kept_reference"
-    return "improved" if has_proven_edit(folder, winner) else "better_rerun"
+def rollouts_of(folder: RunFolder) -> list[Rollout]:
+    """The finished rollouts of a run on one task, the reference first."""
+    return [folder.rollout(each.id) for each in all_attempts(folder) if folder.has_rollout(each.id)]

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from harness_components.edit import Edit, apply
 from harness_components.harness import Harness, HarnessError
-from optimizer.loop.records import Attempt, Finding
+from optimizer.loop.records import Attempt, EditVerdict
 from optimizer.report.trials import by_edit
 from optimizer.runs.result import Result
 
 
 class EditView(NamedTuple):
-    finding: Finding
+    finding: EditVerdict
     diff: dict[str, str]
     kept: bool
     tally: str
@@ -33,8 +33,8 @@ def edit_views(start: Harness, attempts: Sequence[Attempt], result: Result) -> l
     return sorted(views, key=lambda view: not view.kept)
 
 
-def _unprobed(attempts: Sequence[Attempt], ruled_on: set[str]) -> list[Finding]:
-    found: dict[str, Finding] = {}
+def _unprobed(attempts: Sequence[Attempt], ruled_on: set[str]) -> list[EditVerdict]:
+    found: dict[str, EditVerdict] = {}
     for attempt in attempts:
         why = {
             "reference": "The library supplied it before the first rollout; this run did not test it.",
@@ -43,7 +43,7 @@ def _unprobed(attempts: Sequence[Attempt], ruled_on: set[str]) -> list[Finding]:
         }[attempt.stage]
         for edit in attempt.edits:
             if edit.name not in ruled_on:
-                unprobed = Finding(edit=edit, verdict="untested", evidence=why, round=attempt.round)
+                unprobed = EditVerdict(edit=edit, verdict="untested", evidence=why, round=attempt.round)
                 found.setdefault(edit.name, unprobed)
     return list(found.values())
 

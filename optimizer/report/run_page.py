@@ -11,7 +11,7 @@ from optimizer.report.edits import edit_views, harness_diff
 from optimizer.report.page import write_page
 from optimizer.report.pairs import Pairs
 from optimizer.report.scrub import Scrubber
-from optimizer.report.wording import agreement
+from optimizer.report.wording import BASES, agreement
 from optimizer.rollouts.folder import RunFolder
 from optimizer.runs.result import Result
 from optimizer.support.json_files import read_json
@@ -37,6 +37,7 @@ def write_run_page(folder: RunFolder) -> Path:
         manifest=manifest,
         result=result,
         reruns=() if result.confirmed_by is None else agreement(result.confirmed_by, len(result.rollouts)),
+        basis=BASES[result.basis] if result.deliverables and result.status != "no_deliverable" else "",
         attempts=attempts,
         pairs=pairs,
         edits=edit_views(manifest.harness, attempts, result),

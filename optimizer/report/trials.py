@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from optimizer.loop.records import Finding
+from optimizer.loop.records import EditVerdict
 from optimizer.support.text import words
 
 _MOST_TELLING_FIRST = ("helped", "hurt", "confounded", "no_effect", "untested", "invalid")
 
 
 class Trials(NamedTuple):
-    findings: list[Finding]
+    findings: list[EditVerdict]
 
     @property
-    def best(self) -> Finding:
+    def best(self) -> EditVerdict:
         return min(self.findings, key=lambda f: (_MOST_TELLING_FIRST.index(f.verdict), not f.came_into_play))
 
     @property
@@ -26,7 +26,7 @@ class Trials(NamedTuple):
         return ", ".join(f"{counts[each]} {words(each)}" for each in _MOST_TELLING_FIRST if counts[each])
 
 
-def by_edit(findings: Iterable[Finding]) -> list[Trials]:
+def by_edit(findings: Iterable[EditVerdict]) -> list[Trials]:
     """An edit that was rewritten under its old name is another edit."""
     found: dict[object, Trials] = {}
     for finding in findings:

@@ -27,7 +27,7 @@ _UNFINISHED_MANIFEST = "run.json.part"
 
 
 class Manifest(BaseModel, frozen=True):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     id: str
     command: Literal["run", "optimize"]
     name: str
@@ -38,6 +38,8 @@ class Manifest(BaseModel, frozen=True):
     harness: Harness
     recorded: Trajectory | None = None
     """A run from elsewhere, as further evidence for the editor."""
+    feedback: str = ""
+    """The remarks of the user's reviewers."""
     left_out: tuple[str, ...] = ()
     """Key files and ignored files that the run's copy of the inputs lacks. A folder ends in a slash."""
 
@@ -126,6 +128,10 @@ class RunFolder:
     def has_rollout(self, rollout_id: str) -> bool:
         return (self.rollout_folder(rollout_id) / "rollout.json").exists()
 
+    def rollout_ids(self) -> list[str]:
+        """Of the finished ones. A name with a leading dot is a copy that is not whole yet."""
+        return sorted(path.parent.name for path in self.path.glob("rollouts/[!.]*/rollout.json"))
+
     def rollout(self, rollout_id: str) -> Rollout:
         folder = self.rollout_folder(rollout_id)
         return read_json(folder / "rollout.json", Rollout).model_copy(update={"files": folder / "files"})
@@ -135,6 +141,9 @@ class RunFolder:
 
     def load(self, record_type: type[Record], name: str) -> Record:
         return read_json(self._record(record_type, name), record_type)
+
+    def find(self, record_type: type[Record], name: str) -> Record | None:
+        return self.load(record_type, name) if self._record(record_type, name).exists() else None
 
     def all(self, record_type: type[Record]) -> list[Record]:
         paths = sorted(self._record(record_type, "").parent.glob("*.json"))

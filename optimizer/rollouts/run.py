@@ -1,11 +1,12 @@
 """A run that is open: its task, models, gateway and sandbox."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import BaseModel
 
 from case_library import Library
 from office_tasks.task import Task
@@ -19,12 +20,12 @@ from optimizer.models.gateway import Gateway
 from optimizer.models.ledger import CallTag, Ledger
 from optimizer.models.model import Model, Usage
 from optimizer.models.profile import WEAK_STEPS, Profiles, default_steps, profile_of
-from optimizer.privacy import Contents, read_inputs
 from optimizer.recipes import Recipe
 from optimizer.rollouts.folder import Manifest, RunFolder
 from optimizer.sandbox import Sandbox, open_sandbox
 from optimizer.settings import Settings
-from optimizer.web.choice import open_web
+from optimizer.trajectory.expectations import Expectations
+from optimizer.trajectory.types import Rollout
 from optimizer.web.protocol import Web
 
 State = Literal["started", "working", "done"]
@@ -59,6 +60,29 @@ class Resources:
         return cls(model, editor, judge, agent, sandbox)
 
 
+@dataclass(frozen=True)
+class Instance:
+    """One task of the set that a run works on. A single task is a set of one, with no name."""
+
+    name: str
+    task: Task
+    expectations: Expectations = field(default_factory=Expectations)
+    web: Web | None = None
+
+    def key(self, name: str) -> str:
+        """What a rollout, record or call of this name is called on this instance."""
+        return f"{name}@{self.name}" if self.name else name
+
+
+Metric = Callable[[Task, Path], Any]
+"""From an instance's task and a finished workspace to a score, or to a score and feedback."""
+
+
+class RoleFailure(BaseModel, frozen=True):
+    role: str
+    reason: str
+
+
 @dataclass
 class Run:
     folder: RunFolder
@@ -70,25 +94,24 @@ class Run:
     """A folder in which runs of the same task leave rollouts for each other."""
     budget: Budget | None = None
     """Stands in for the settings' own, where several runs have one budget."""
-    task: Task = field(init=False)
+    metric: Metric | None = None
+    instances: Sequence[Instance] = ()
+    """Set by `prepare`."""
     settings: Settings = field(init=False)
     recipe: Recipe = field(init=False)
     gateway: Gateway = field(init=False)
-    web: Web | None = field(init=False)
     profiles: Profiles = field(init=False)
-    """What is declared, until `optimize` has measured the rest and stored it in the folder."""
+    """What is declared, until `prepare` has measured the rest."""
 
     def __post_init__(self) -> None:
-        self.task, self.settings = self.manifest.task, self.manifest.settings
+        self.settings = self.manifest.settings
         self.recipe = self.settings.plan
         budget = self.budget or Budget(self.settings.budget_tokens, self.settings.budget_usd)
         self.gateway = Gateway(self.ledger, budget, self._on_reply)
-        network = self.settings.allow_network, self.settings.search_provider, self.settings.allow_addresses
-        self.web = open_web(self.task.corpus, self.folder.state / "web", *network)
         models = self.resources.model, self.resources.editor, self.resources.judge
         agent, editor, judge = map(profile_of, models)
-        stored = self.folder.all(Profiles)
-        self.profiles = stored[0] if stored else Profiles(agent=agent, editor=editor, judge=judge)
+        self.profiles = Profiles(agent=agent, editor=editor, judge=judge)
+        self._rollouts: dict[str, Rollout] = {}
 
     @property
     def library(self) -> Library | None:
@@ -97,19 +120,26 @@ class Run:
             return None
         return Library(wanted if isinstance(wanted, Path) else None, read_only=self.settings.frozen_library)
 
-    @cached_property
-    def input_contents(self) -> Contents:
-        """Slow at first use. The inputs are the run's own copy, so they cannot change."""
-        return read_inputs(self.task.inputs)
+    def max_steps(self, task: Task) -> int:
+        return self.settings.max_steps or task.max_steps or default_steps(self.resources.model)
 
-    @property
-    def max_steps(self) -> int:
-        return self.settings.max_steps or self.task.max_steps or default_steps(self.resources.model)
-
-    @property
-    def impatient(self) -> bool:
+    def is_impatient(self, instance: Instance) -> bool:
         """A weak agent copies its own mistakes. One that was given more steps is expected not to."""
-        return not self.profiles.agent.agentic and self.max_steps <= WEAK_STEPS
+        return not self.profiles.agent.agentic and self.max_steps(instance.task) <= WEAK_STEPS
+
+    def rollout(self, id: str) -> Rollout:
+        """A finished rollout never changes, so it is read once."""
+        if id not in self._rollouts:
+            self._rollouts[id] = self.folder.rollout(id)
+        return self._rollouts[id]
+
+    def rollouts(self, instance: Instance) -> list[Rollout]:
+        return [self.rollout(id) for id in self.folder.rollout_ids() if id.partition("@")[2] == instance.name]
+
+    def note_failure(self, role: str, subject: str, reason: str) -> None:
+        """The run goes on without this role's answer, and its result says so."""
+        self.folder.save(f"{role}.{subject}", RoleFailure(role=role, reason=reason))
+        self.tell(subject, "done", f"the {role} failed: {reason}")
 
     def seed_for(self, name: str) -> int:
         return int(hashlib.sha256(f"{self.settings.seed}/{name}".encode()).hexdigest(), 16) % 2**31

@@ -46,12 +46,14 @@ def take_shared(run: Run, job: Job) -> bool:
             _book(run, job, [call for call in calls if _step_of(call) <= last])
         return False
     _book(run, job, calls)
-    _copy(shared / "rollout", job.workdir.folder)
+    aside = job.workdir.folder.with_name(f".{job.workdir.folder.name}.taken")
+    _copy(shared / "rollout", aside)
+    made = read_json(aside / "rollout.json", Rollout).model_copy(update={"files": aside / "files"})
     # The arm that made it may have expected something else of the task.
-    taken = reexamine(run.folder.rollout(job.tag.key), job.expectations, job.workdir.inputs)
-    write_json(
-        job.workdir.folder / "rollout.json", taken.model_copy(update={"files": Path(taken.files.name)})
-    )
+    taken = reexamine(made, job.expectations, job.workdir.inputs)
+    write_json(aside / "rollout.json", taken.model_copy(update={"files": Path("files")}))
+    shutil.rmtree(job.workdir.folder, ignore_errors=True)
+    aside.replace(job.workdir.folder)
     return True
 
 

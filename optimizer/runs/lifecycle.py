@@ -4,35 +4,40 @@ import asyncio
 import os
 from collections.abc import Sequence
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from harness_components.harness import Harness, HarnessError
 from harness_components.load import base, load
+from harness_components.upgrade import current
 from harness_components.validate import problems
 from office_tasks import Task
+from office_tasks.documents import DocumentError, read_text
 from optimizer.disclosure import record_setup
 from optimizer.errors import HarnessoptError, UsageError
+from optimizer.evaluate.sources.commands import require_reachable
+from optimizer.evaluate.sources.grading import require_grading
 from optimizer.loop.editors.protocol import WaitingForEditor
-from optimizer.loop.vetting import try_guards
+from optimizer.loop.guard_trial import try_guards
 from optimizer.models.budget import Budget
 from optimizer.models.connect import Models
 from optimizer.models.ledger import Ledger
-from optimizer.models.profile import Profiles
 from optimizer.rollouts.folder import Manifest, RunFolder, locked, new_id
-from optimizer.rollouts.profiles import resolve_profiles
-from optimizer.rollouts.run import Listener, Resources, Run
+from optimizer.rollouts.prepare import prepare
+from optimizer.rollouts.run import Listener, Metric, Resources, Run
 from optimizer.runs.disk import disk_errors
 from optimizer.runs.events import Event, Progress
+from optimizer.runs.migration import migrate
 from optimizer.runs.outcome import conclude
 from optimizer.runs.result import Result, RunFailedError
 from optimizer.sandbox.gather import gathered
 from optimizer.settings import Settings
 from optimizer.support.json_files import read_json
+from optimizer.support.secrets import without_secrets
 
 Command = Literal["run", "optimize"]
 PathLike = str | Path
+_LONGEST_FEEDBACK = 20_000
 
 
 def require_unmounted(settings: Settings, folder: RunFolder, tasks: Sequence[PathLike | Task]) -> None:
@@ -44,6 +49,16 @@ def require_unmounted(settings: Settings, folder: RunFolder, tasks: Sequence[Pat
             raise UsageError(f"The mount {mount} holds the {what}, which the agent must not see.")
 
 
+def read_feedback(settings: Settings) -> str:
+    try:
+        text = read_text(settings.feedback, limit=2 * _LONGEST_FEEDBACK) if settings.feedback else ""
+    except DocumentError as error:
+        raise UsageError(f"The feedback cannot be read. {error}") from error
+    if len(text) > _LONGEST_FEEDBACK:
+        raise UsageError(f"{settings.feedback} is longer than {_LONGEST_FEEDBACK:,} characters. Shorten it.")
+    return without_secrets(text).strip()
+
+
 async def starting_harness(
     command: Command, task: Task, settings: Settings, models: Models, harness: Harness | None = None
 ) -> Harness:
@@ -52,6 +67,8 @@ async def starting_harness(
         harness = harness or (load(settings.harness) if settings.harness else base())
     except HarnessError as error:
         raise UsageError(str(error)) from error
+    # The plan of a stream or study may come from an earlier release.
+    harness = Harness(files={path: current(text) for path, text in harness.files.items()})
     resources = await Resources.gather(settings, models, editing=command == "optimize")
     faults = problems(harness, resources.model.context_window)
     if not faults and harness.of_kind("guard"):
@@ -73,6 +90,11 @@ async def create(
 ) -> None:
     """Check the call and lay out its folder, for `finish` to work in. `harness` overrides the setting."""
     require_unmounted(settings, folder, [name])
+    for check in settings.check:
+        require_reachable(check, task)
+    if settings.use_grading:
+        require_grading(name)
+    feedback = read_feedback(settings)
     harness = await starting_harness(command, task, settings, models, harness)
     recorded = None
     if settings.reference:
@@ -87,6 +109,7 @@ async def create(
         settings=settings,
         harness=harness,
         recorded=recorded,
+        feedback=feedback,
     )
     with disk_errors(folder):
         await asyncio.to_thread(folder.create, manifest)
@@ -98,17 +121,34 @@ async def finish(
     progress: Progress | None = None,
     shared_rollouts: Path | None = None,
     budget: Budget | None = None,
+    metric: Metric | None = None,
 ) -> Result:
     """Take a run from wherever it stands to its end, paying for no finished call again."""
     manifest = folder.manifest()
     earlier = read_json(folder.result, Result) if folder.result.exists() else None
     if earlier and earlier.status not in ("failed", "waiting_for_editor"):
         return earlier.moved_to(folder.path)
+    require_metric(manifest.settings, metric)
     with disk_errors(folder), locked(folder.path), closing(Ledger(folder.ledger)) as ledger:
+        if manifest.version == 1:
+            migrate(folder)
+            manifest = folder.manifest()
         ledger.mark_lost()
         resources = await Resources.gather(manifest.settings, models, editing=manifest.command == "optimize")
         listener = as_events(progress, manifest)
-        return await _to_end(Run(folder, manifest, resources, ledger, listener, shared_rollouts, budget))
+        return await _to_end(
+            Run(folder, manifest, resources, ledger, listener, shared_rollouts, budget, metric)
+        )
+
+
+def require_metric(settings: Settings, metric: Metric | None) -> None:
+    if settings.has_metric != callable(metric):
+        began = (
+            "with a metric. Resume it from Python, with metric="
+            if settings.has_metric
+            else "without a metric"
+        )
+        raise UsageError(f"This run began {began}.")
 
 
 def as_events(progress: Progress | None, manifest: Manifest) -> Listener | None:
@@ -123,16 +163,14 @@ async def _to_end(opened: Run) -> Result:
     record_setup(opened)
     try:
         with disk_errors(opened.folder):
+            await prepare(opened, {"": opened.manifest.task})
             if opened.manifest.command == "run":
-                from optimizer.loop.attempts import run_once
+                from optimizer.loop.single import run_once
 
                 await run_once(opened)
             else:
                 from optimizer.loop.graph import run_graph
 
-                editing = opened.recipe.rerun_tokens is None
-                resolve = partial(resolve_profiles, opened.resources, opened.gateway, editing=editing)
-                opened.profiles = await opened.folder.once(Profiles, "profiles", resolve)
                 await run_graph(opened)
     except WaitingForEditor as waiting:
         return conclude(opened, waiting=str(waiting))

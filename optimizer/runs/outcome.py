@@ -6,22 +6,22 @@ from pathlib import Path
 from harness_components.edit import Edit, apply
 from optimizer.agents.workdir import copy_files
 from optimizer.disclosure import disclosure_card
-from optimizer.loop.agreement import goes_by_agreement, grouped
-from optimizer.loop.faults import disqualification, is_clean
-from optimizer.loop.records import Archive, Attempt, Proposal, Recall, Selection, findings, status_of
+from optimizer.evaluate.sources.signals import doubts
+from optimizer.loop.records import Acceptance, Archive, Recall, Selection, all_attempts, all_verdicts
 from optimizer.rollouts.folder import RunFolder, new_id
-from optimizer.rollouts.run import Run
+from optimizer.rollouts.run import RoleFailure, Run
 from optimizer.runs.events import RESULT
+from optimizer.runs.handover import hand_over
 from optimizer.runs.result import Result, RolloutSummary, Status
 from optimizer.sandbox.patch import make_patch
 from optimizer.sandbox.workspace import is_repository
 from optimizer.support.json_files import write_json
-from optimizer.support.text import listed
+from optimizer.support.text import listed, one_line
 from optimizer.trajectory.types import Rollout
 
 _SENTENCES: dict[Status, str] = {
     "improved": "Edits helped, and the rollout that had them won.",
-    "better_rerun": "A later rollout won, but not through an edit, so none is kept.",
+    "better_rerun": "A later rollout won, but not through an edit.",
     "kept_reference": "No rollout clearly beat the reference, so the reference ships.",
     "completed": "The agent delivered.",
     "no_deliverable": "No rollout delivered what the task asks for.",
@@ -33,45 +33,51 @@ _SENTENCES: dict[Status, str] = {
 def conclude(run: Run, *, error: str | None = None, waiting: str | None = None) -> Result:
     """Write the output folder. A run that broke off or waits still hands over its first usable work."""
     folder = run.folder
-    attempts = sorted((a for a in folder.all(Attempt) if folder.has_rollout(a.id)), key=lambda a: a.order)
-    selection = next(iter(folder.all(Selection)), None)
-    archive = next(iter(folder.all(Archive)), None)
-    usable_first = sorted(attempts, key=lambda attempt: bool(disqualification(folder.rollout(attempt.id))))
-    chosen = next((a for a in usable_first if not selection or a.id == selection.winner), None)
-    winner = folder.rollout(chosen.id) if chosen else None
+    attempts = {attempt.id: attempt for attempt in all_attempts(folder) if folder.has_rollout(attempt.id)}
+    selection, archive = folder.find(Selection, "selection"), folder.find(Archive, "archive") or Archive()
+    acceptance = folder.find(Acceptance, "acceptance") or Acceptance(attempt=next(iter(attempts), ""))
+    pool = [run.rollout(id) for id in attempts if not selection or id == selection.winner]
+    winner = min(pool, key=lambda rollout: sum(doubts(rollout).values()), default=None)
+    status = "failed" if error else "waiting_for_editor" if waiting else _status(run, selection)
     set_aside = _set_aside_changes(folder)
-    deliverables = _deliver(run, winner)
-    status = "failed" if error else "waiting_for_editor" if waiting else _status(run, chosen)
-    adopted = archive.adopted if archive else chosen.kept if chosen else ()
-    _replace(folder.path / "harness")
-    apply(run.manifest.harness, adopted).write(folder.path / "harness")
-    failures = [proposal.failure for proposal in folder.all(Proposal) if proposal.failure]
-    fault = disqualification(winner) if winner and winner.deliverables else None
+    deliverables = _deliver(run, winner, status)
+    adopted = attempts[acceptance.attempt].edits if attempts else ()
+    apply(run.manifest.harness, adopted).write(_replace(folder.path / "harness"))
+    failures = tuple(folder.all(RoleFailure))
+    first_failures = {failure.role: failure.reason for failure in reversed(failures)}
     so_far = "; this is the best result so far" if deliverables else ""
+    only_words = status == "completed" and winner and not (winner.changed_files or winner.deleted)
     remarks = [
-        *([f"What ships has a fault: {fault.rstrip('.')}."] if fault else []),
-        *([f"The editor failed: {failures[0]}."] if failures else []),
-        *([f"The budget ran out{so_far}."] if run.gateway.budget.refused else []),
+        "The agent answered in words, and changed no file." if only_words else _SENTENCES[status],
+        waiting,
+        acceptance.reason,
+        run.settings.use_grading and "The run used the task's own grading.",
+        *(f"The {role} failed: {one_line(why, 300).rstrip('.')}." for role, why in first_failures.items()),
+        run.gateway.budget.refused and f"The budget ran out{so_far}.",
     ]
     tokens, usd = run.ledger.bill()
     result = Result(
         status=status,
-        summary=" ".join(filter(None, [_SENTENCES[status], waiting, *remarks])),
+        summary=" ".join(remark for remark in remarks if remark),
         task=run.manifest.name,
         out=folder.path,
         deliverables=deliverables,
+        basis=selection.basis if selection else "unverified",
+        handover=hand_over(run.manifest, winner, selection),
+        harness=folder.path / "harness",
         winner=winner and winner.id,
-        selection=selection,
-        confirmed_by=_confirmed_by(run, winner, attempts) if selection and winner and not fault else None,
-        rollouts=tuple(summarize(run, attempt.id, attempt.edits) for attempt in attempts),
-        edits=tuple(findings(folder)),
+        selection=selection if run.manifest.command == "optimize" else None,
+        confirmed_by=selection.confirmed_by if selection else None,
+        rollouts=tuple(summarize(run, id, attempt.edits) for id, attempt in attempts.items()),
+        edits=tuple(all_verdicts(folder)),
         adopted=tuple(edit.name for edit in adopted),
         recalled=tuple(case.id for each in folder.all(Recall) for case in each.cases),
-        case=archive.case if archive else None,
+        case=archive.case,
         tokens=tokens,
         usd=usd,
         budget_spent=run.gateway.budget.refused,
-        editor_failed=bool(failures),
+        editor_failed="editor" in first_failures,
+        failures=failures,
         warnings=_warnings(run) + _overflow(run, winner) + set_aside,
         error=error,
         disclosure=disclosure_card(folder),
@@ -79,13 +85,6 @@ def conclude(run: Run, *, error: str | None = None, waiting: str | None = None) 
     write_json(folder.result, result)
     run.tell(RESULT, "done", status.replace("_", " "))
     return result
-
-
-def _confirmed_by(run: Run, winner: Rollout, attempts: list[Attempt]) -> tuple[str, ...] | None:
-    if not winner.deliverables or run.recipe.rerun_tokens is not None or not goes_by_agreement(run):
-        return None
-    others = (run.folder.rollout(attempt.id) for attempt in attempts if attempt.id != winner.id)
-    return tuple(rollout.id for rollout in grouped([winner, *filter(is_clean, others)])[0][1:])
 
 
 def _warnings(run: Run) -> tuple[str, ...]:
@@ -110,20 +109,23 @@ def _overflow(run: Run, winner: Rollout | None) -> tuple[str, ...]:
     return tuple(call["error"] for call in calls[-1:] if call["error"])
 
 
-def _status(run: Run, winner: Attempt | None) -> Status:
-    status = status_of(run.folder, winner) if winner else "no_deliverable"
+def _status(run: Run, selection: Selection | None) -> Status:
+    status = (selection and selection.status) or "no_deliverable"
     return "completed" if run.manifest.command == "run" and status == "kept_reference" else status
 
 
-def _deliver(run: Run, winner: Rollout | None) -> tuple[Path, ...]:
-    target = _replace(run.folder.path / "deliverables")
+def _deliver(run: Run, winner: Rollout | None, status: Status) -> tuple[Path, ...]:
+    target, inputs = _replace(run.folder.path / "deliverables"), run.manifest.task.inputs
     if not winner:
         return ()
-    copy_files(winner.files, winner.deliverables, target)
-    if is_repository(run.task.inputs):
-        patch = make_patch(run.task.inputs, winner.files, run.manifest.left_out)
+    # Words in place of the files that were wanted are in the handover, and are no deliverable.
+    lacks_files = status == "no_deliverable" and run.instances[0].expectations.wants_files
+    names = winner.changed_files if lacks_files else winner.deliverables
+    copy_files(winner.files, names, target)
+    if is_repository(inputs):
+        patch = make_patch(inputs, winner.files, run.manifest.left_out)
         (run.folder.path / "changes.patch").write_bytes(patch)
-    return tuple(target / name for name in winner.deliverables)
+    return tuple(target / name for name in names)
 
 
 def _set_aside_changes(folder: RunFolder) -> tuple[str, ...]:

@@ -7,8 +7,11 @@ from pydantic import BaseModel
 
 from optimizer.disclosure import DisclosureCard
 from optimizer.errors import HarnessoptError
-from optimizer.loop.records import REFERENCE, Finding, Selection
+from optimizer.evaluate.evidence import Basis
+from optimizer.loop.records import REFERENCE, EditVerdict, Selection
 from optimizer.models.ledger import Tokens
+from optimizer.rollouts.run import RoleFailure
+from optimizer.runs.handover import Handover
 from optimizer.trajectory.types import Signal, Stop
 
 Status = Literal[
@@ -45,12 +48,16 @@ class Result(BaseModel, frozen=True):
     task: str
     out: Path
     deliverables: tuple[Path, ...] = ()
+    basis: Basis = "unverified"
+    """The best evidence that vouches for what ships."""
+    handover: Handover = Handover()
+    harness: Path | None = None
     winner: str | None = None
     selection: Selection | None = None
     confirmed_by: tuple[str, ...] | None = None
     """The other faultless rollouts that delivered what ships. None unless the run goes by agreement."""
     rollouts: tuple[RolloutSummary, ...] = ()
-    edits: tuple[Finding, ...] = ()
+    edits: tuple[EditVerdict, ...] = ()
     adopted: tuple[str, ...] = ()
     """The edits that `harness/` holds on top of the starting harness."""
     recalled: tuple[str, ...] = ()
@@ -60,6 +67,7 @@ class Result(BaseModel, frozen=True):
     """None where a model's price is unknown."""
     budget_spent: bool = False
     editor_failed: bool = False
+    failures: tuple[RoleFailure, ...] = ()
     warnings: tuple[str, ...] = ()
     error: str | None = None
     disclosure: DisclosureCard | None = None
@@ -70,7 +78,14 @@ class Result(BaseModel, frozen=True):
         rollouts = tuple(
             r.model_copy(update={"files": out / r.files.relative_to(self.out)}) for r in self.rollouts
         )
-        return self.model_copy(update={"out": out, "deliverables": deliverables, "rollouts": rollouts})
+        return self.model_copy(
+            update={
+                "out": out,
+                "deliverables": deliverables,
+                "rollouts": rollouts,
+                "harness": out / "harness",
+            }
+        )
 
     @property
     def reference(self) -> RolloutSummary | None:

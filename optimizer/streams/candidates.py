@@ -13,7 +13,7 @@ from case_library.likeness import Shape, same_prose, shape_of
 from harness_components.edit import Edit
 from optimizer.loop.play import came_into_play
 from optimizer.loop.recall import as_component
-from optimizer.loop.records import REFERENCE, Archive, Attempt, Finding, findings
+from optimizer.loop.records import REFERENCE, Archive, Attempt, EditVerdict, all_verdicts
 from optimizer.runs.result import RolloutSummary
 from optimizer.streams.batch import Contrast
 from optimizer.streams.folder import Slot
@@ -104,7 +104,7 @@ def carried_by(slot: Slot) -> tuple[Edit, ...]:
 def _proven(slot: Slot) -> Iterator[tuple[Edit, str]]:
     """The edits that helped here, with evidence. Archived versions are used, as they hold no task facts."""
     archive, carried = slot.load(Archive, "archive"), carried_by(slot)
-    helped = {each.edit.name: each.evidence for each in findings(slot) if each.verdict == "helped"}
+    helped = {each.edit.name: each.evidence for each in all_verdicts(slot) if each.verdict == "helped"}
     removals = {edit.undone().name for edit in carried}
     for edit in archive.adopted if helped else ():
         if edit not in carried and edit.name not in removals:
@@ -125,7 +125,7 @@ def _proven(slot: Slot) -> Iterator[tuple[Edit, str]]:
 
 def _contrasts(slot: Slot) -> Iterator[tuple[Edit, Contrast]]:
     undone = {edit.undone().name: edit for edit in carried_by(slot)}
-    for finding in filter(_is_contrast, findings(slot)):
+    for finding in filter(_is_contrast, all_verdicts(slot)):
         if edit := undone.get(finding.edit.name):
             verdict = _OPPOSITE.get(finding.verdict, finding.verdict)
             played = came_into_play(edit, slot.rollout(REFERENCE).trajectory) is not None
@@ -135,7 +135,7 @@ def _contrasts(slot: Slot) -> Iterator[tuple[Edit, Contrast]]:
     yield from ((t.edit, t.contrast) for t in slot.all(TrialResult) if t.contrast.verdict in DECIDED)
 
 
-def _is_contrast(finding: Finding) -> bool:
+def _is_contrast(finding: EditVerdict) -> bool:
     return finding.came_into_play is not None and finding.verdict in DECIDED
 
 

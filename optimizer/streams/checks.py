@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from case_library import Verdict
 from harness_components.edit import Edit, apply
 from harness_components.harness import Harness, HarnessError
-from optimizer.loop.faults import disqualification, doubts
-from optimizer.loop.judge import judge
+from optimizer.evaluate.evaluator import Evaluator
 from optimizer.loop.play import came_into_play
 from optimizer.loop.records import REFERENCE
-from optimizer.rollouts.rollout import roll_out
+from optimizer.rollouts.rollout import make_rollout
 from optimizer.rollouts.run import Run
 from optimizer.runs.outcome import summarize
 from optimizer.streams.batch import Contrast
@@ -65,7 +64,9 @@ def _trial(candidate: Candidate, kept: tuple[Edit, ...], start: Harness) -> Tria
 
 async def check(run: Run, trial: Trial) -> TrialResult:
     reference = run.folder.rollout(REFERENCE)
-    new = await roll_out(run, trial.id, "check", apply(run.manifest.harness, trial.edits))
+    new = await make_rollout(
+        run, run.instances[0], trial.id, "check", apply(run.manifest.harness, trial.edits)
+    )
     having, lacking = (reference, new) if trial.carried else (new, reference)
     played = came_into_play(trial.carried or trial.edit, having.trajectory) is not None
     verdict: Verdict
@@ -86,27 +87,15 @@ async def check(run: Run, trial: Trial) -> TrialResult:
 
 
 async def _verdict(run: Run, edit: Edit, having: Rollout, lacking: Rollout) -> tuple[Verdict, str]:
-    """In selection's order: hard faults, then the blind judge, then signals."""
-    fault_with, fault_without = disqualification(having), disqualification(lacking)
-    if fault_with and fault_without:
+    evaluator = Evaluator(run, run.instances[0])
+    if not await evaluator.delivered(having) and not await evaluator.delivered(lacking):
         return "no_effect", "Neither rollout has a usable deliverable."
-    if fault_with:
-        return "hurt", f"Only the rollout with it has a hard fault. {fault_with}"
-    if fault_without:
-        return "helped", f"Only the rollout without it has a hard fault. {fault_without}"
+    preference = await evaluator.compare(lacking, having)
+    if run.gateway.budget.refused and preference.basis == "unverified":
+        return "untested", "The budget ran out."
+    if preference.better:
+        return "helped" if preference.better == having.id else "hurt", preference.reason
     difference = await asyncio.to_thread(contrast, lacking, having)
-    if not difference.same_deliverables:
-        judgement = await judge(run, lacking, having)
-        if judgement.preferred == having.id:
-            return "helped", f"The judge preferred the rollout with it, in both orders. {judgement.reason}"
-        if judgement.preferred:
-            return "hurt", f"The judge preferred the rollout without it, in both orders. {judgement.reason}"
-        if judgement.ignored and run.gateway.budget.refused:
-            return "untested", "The budget ran out."
-        if doubts(having) > doubts(lacking):
-            return "hurt", "The judge did not decide, and the rollout with it has more signals against it."
-        if doubts(having) < doubts(lacking):
-            return "helped", "The judge did not decide, and the rollout with it has fewer signals against it."
     if gone := [signal.kind for signal in difference.gone if signal.kind in edit.signals]:
         return "helped", f"The fault that it is for is gone: {gone[0].replace('_', ' ')}."
     return "no_effect", "Neither deliverable is clearly better."

@@ -16,9 +16,18 @@ from optimizer.models.connect import Models, is_embedded
 from optimizer.models.failures import AccessError
 from optimizer.models.ledger import Ledger
 from optimizer.rollouts.folder import RunFolder, locked, require_unused
-from optimizer.rollouts.run import Resources, Run
+from optimizer.rollouts.prepare import prepare
+from optimizer.rollouts.run import Metric, Resources, Run
 from optimizer.runs.events import RESULT, Event, Progress
-from optimizer.runs.lifecycle import Command, as_events, create, finish, starting_harness
+from optimizer.runs.lifecycle import (
+    Command,
+    as_events,
+    create,
+    finish,
+    read_feedback,
+    require_metric,
+    starting_harness,
+)
 from optimizer.settings import MANUAL, Settings
 from optimizer.streams import PLAN_FILE, checks
 from optimizer.streams.batch import Batch, BatchFailedError, GeneralComponent
@@ -41,6 +50,7 @@ async def create_stream(
     """A call that is wrong for every task fails here, and leaves no folder."""
     if settings.reference:
         raise UsageError("--reference is the record of one task, so it cannot go with several.")
+    read_feedback(settings)
     harness = await starting_harness(command, _SAMPLE, settings, models)
     entries = tuple(_anchored(task) if isinstance(task, Task) else str(task) for task in tasks)
     with locked(out):
@@ -49,14 +59,19 @@ async def create_stream(
 
 
 async def finish_stream(
-    out: Path, models: Models, progress: Progress | None, after_run: Callable[[RunFolder], None]
+    out: Path,
+    models: Models,
+    progress: Progress | None,
+    after_run: Callable[[RunFolder], None],
+    metric: Metric | None,
 ) -> Batch:
     """`after_run` is called with each task's folder as its run ends, whether or not the run failed."""
     folder = StreamFolder(out)
     with locked(folder.path):
         if folder.result.exists() and not (earlier := read_json(folder.result, Batch)).resumable:
             return earlier
-        batch = await _Stream(folder, models, progress, after_run).to_end()
+        require_metric(folder.settings, metric)
+        batch = await _Stream(folder, models, progress, after_run, metric).to_end()
     if batch.error:
         raise BatchFailedError(batch)
     return batch
@@ -69,9 +84,10 @@ class _Stream:
         models: Models,
         progress: Progress | None,
         after_run: Callable[[RunFolder], None],
+        metric: Metric | None,
     ) -> None:
         self.folder, self.models, self.progress, self.after_run = folder, models, progress, after_run
-        self.plan, self.settings = folder.plan, folder.settings
+        self.plan, self.settings, self.metric = folder.plan, folder.settings, metric
         self.budget = Budget(self.settings.budget_tokens, self.settings.budget_usd)
         tokens, usd = folder.bill()
         self.budget.charge(tokens.total, usd)
@@ -143,7 +159,7 @@ class _Stream:
                 await create(command, slot.name, task, self.settings, slot, self.models, harness)
         share = Share(self.budget, bill_of([slot.ledger]))
         try:
-            result = await finish(slot, self.models, self.progress, budget=share)
+            result = await finish(slot, self.models, self.progress, budget=share, metric=self.metric)
         finally:
             self.after_run(slot)
         self.waiting |= result.status == "waiting_for_editor"
@@ -171,7 +187,17 @@ class _Stream:
         with locked(slot.path), closing(Ledger(slot.check_ledger)) as ledger:
             ledger.mark_lost()
             share = Share(self.budget, ledger.bill())
-            run = Run(slot, manifest, resources, ledger, as_events(self.progress, manifest), budget=share)
+            run = Run(
+                slot,
+                manifest,
+                resources,
+                ledger,
+                as_events(self.progress, manifest),
+                None,
+                share,
+                self.metric,
+            )
+            await prepare(run, {"": manifest.task})
             for trial in trials:
                 if not self.budget.refused:
                     await slot.once(TrialResult, trial.id, partial(checks.check, run, trial))

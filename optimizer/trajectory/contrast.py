@@ -8,15 +8,12 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from optimizer.support.text import clip
 from optimizer.trajectory import calls
-from optimizer.trajectory.files import MAX_CHARS, Folder
+from optimizer.trajectory.differences import file_difference, text_difference
+from optimizer.trajectory.files import Folder
 from optimizer.trajectory.signals import read_signals
 from optimizer.trajectory.signals.run import MAX_FILES, Run
 from optimizer.trajectory.types import Rollout, Signal, Step, Trajectory
-
-MAX_DIFF_CHARS = 6000
-MAX_DIFF_LINES = 2000
 
 
 class StepPair(BaseModel, frozen=True):
@@ -88,29 +85,15 @@ def _compare(path: str, before: _Side, after: _Side, *, read: bool) -> FileDiff:
     one, other = before.folder.path(path), after.folder.path(path)
     if one and other and filecmp.cmp(one, other, shallow=False):
         return FileDiff(path=path, status="same")
-    old, new = (before.text(path), after.text(path)) if read else (None, None)
-    diff = _diff(old or "", new or "")
+    if one and other:
+        diff = file_difference(path, before.folder, after.folder) if read else "(the files differ)"
+        return FileDiff(path=path, status="changed" if diff else "same", diff=diff)
+    diff = text_difference(before.text(path) or "", after.text(path) or "") if read else ""
     if not one and path not in before.typed:
         return FileDiff(path=path, status="only in candidate", diff=diff)
     if not other and path not in after.typed:
         return FileDiff(path=path, status="only in reference", diff=diff)
-    if not diff and (old is None or new is None or len(old) > MAX_CHARS // 2):
-        diff = "(the files differ in a part that was not read as text)"
     return FileDiff(path=path, status="changed" if diff else "same", diff=diff)
-
-
-def _diff(old: str, new: str) -> str:
-    one, other = ([line.rstrip() for line in text.rstrip().splitlines()] for text in (old, new))
-    if one == other:
-        return ""
-    # Comparing is quadratic at worst, so it covers a window that starts at the first difference.
-    first = next(index for index, (a, b) in enumerate(zip_longest(one, other)) if a != b)
-    window = slice(max(first - 1, 0), first + MAX_DIFF_LINES)
-    lines = list(difflib.unified_diff(one[window], other[window], n=1, lineterm=""))[2:]
-    lines = ["@@" if line.startswith("@@") else line for line in lines]
-    if max(len(one), len(other)) > window.stop:
-        lines.append(f"(not compared after line {window.stop})")
-    return clip("\n".join(lines), MAX_DIFF_CHARS)
 
 
 def _align(before: Sequence[Step], after: Sequence[Step]) -> tuple[StepPair, ...]:

@@ -82,26 +82,26 @@ def step_line(step: Step, width: int = LINE) -> str:
 
 def describe(contrast: Contrast, *, max_chars: int | None = None) -> str:
     """What differs between two runs: signals first, then steps, then deliverables."""
+    files = [f"{file.path}: {file.status}\n{file.diff}".strip() for file in contrast.files]
+    verdict = "the same in content" if contrast.same_deliverables else "different"
+
+    def render(room: int | None) -> str:
+        conduct = describe_conduct(contrast, max_chars=room)
+        return "\n".join([conduct, f"The deliverables are {verdict}.", *(clip(f, room) for f in files)])
+
+    text = render(None)
+    return text if max_chars is None or len(text) <= max_chars else _fit(render, max_chars)
+
+
+def describe_conduct(contrast: Contrast, *, max_chars: int | None = None) -> str:
+    """The signals and steps of two runs. `max_chars` limits the steps."""
     head = [
         *_signals("Signals gone", contrast.gone),
         *_signals("Signals new", contrast.new),
         *_signals("Signals kept", contrast.kept),
     ] or ["Neither run has a signal."]
     steps = "\n".join(["Steps (R: reference, C: candidate):", *map(_pair, contrast.steps)])
-    files = [f"{file.path}: {file.status}\n{file.diff}".strip() for file in contrast.files]
-    verdict = "the same in content" if contrast.same_deliverables else "different"
-
-    def render(room: int | None) -> str:
-        parts = [
-            *head,
-            clip(steps, room),
-            f"The deliverables are {verdict}.",
-            *(clip(f, room) for f in files),
-        ]
-        return "\n".join(parts)
-
-    text = render(None)
-    return text if max_chars is None or len(text) <= max_chars else _fit(render, max_chars)
+    return "\n".join([*head, clip(steps, max_chars)])
 
 
 def _fit(render: Callable[[int], str], max_chars: int) -> str:

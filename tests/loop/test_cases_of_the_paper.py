@@ -93,11 +93,10 @@ def test_a_harmful_edit_is_dropped_and_the_other_merged(play):
     assert verdicts(result) == {"act": "helped", "quit": "hurt"}
     assert (result.status, result.adopted) == ("improved", ("act",))
     assert not (result.out / "harness" / "memory.md").exists()
-    assert "probe-domain" in result.selection.disqualified
     assert {trial.component.name: trial.verdict for trial in Library().list()[0].edits} == verdicts(result)
 
 
-def test_a_worse_final_run_loses_to_the_reference(play):
+def test_no_edit_of_a_worse_probe_counts_as_helpful_whatever_the_reviewer_says(play):
     def agent(request):
         edited = "First rule" in request.system or "Second rule" in request.system
         return (
@@ -110,7 +109,8 @@ def test_a_worse_final_run_loses_to_the_reference(play):
     )
     result, _ = play(cast(agent, writes(*edits), judge=prefers(TOTAL)))
 
-    assert [rollout.stage for rollout in result.rollouts] == ["reference", "probe", "probe", "final"]
+    assert set(verdicts(result).values()) == {"confounded"}
+    assert [rollout.stage for rollout in result.rollouts] == ["reference", "probe", "probe"]
     assert (result.status, delivered(result)) == ("kept_reference", TOTAL)
     assert load(result.out / "harness") == base()
 
@@ -223,7 +223,8 @@ def test_the_structured_editor_adopts_and_writes(play):
     result, server = play(cast(agent, Plan=lambda request: plan, Component=component), tools=False)
 
     assert (result.status, result.winner) == ("improved", "final")
-    assert result.adopted == ("make-real-calls", "use-awk")
+    assert verdicts(result) == {"make-real-calls": "helped", "use-awk": "helped"}
+    assert result.adopted == ("use-awk",), "at equal quality, the cheapest harness is handed over"
     assert any("does not compile" in request.last for request in server.requests)
 
 
@@ -236,7 +237,8 @@ def test_a_judge_that_goes_by_position_is_ignored(play):
         assert "reference" not in request.prompt and "probe" not in request.prompt
         return {"comparison": "", "better": "B"}
 
-    result, _ = play(cast(agent, writes(edit("act", {"tools.md": GUIDANCE})), judge=second_always), rounds=1)
+    editor = writes(edit("act", {"tools.md": GUIDANCE}))
+    result, _ = play(cast(agent, editor, says("confounded"), second_always), rounds=1)
 
-    assert result.status == "kept_reference"
+    assert (result.status, result.basis) == ("kept_reference", "unverified")
     assert [judgement.ignored for judgement in result.selection.judgements] == [True]

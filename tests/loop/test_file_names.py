@@ -32,7 +32,10 @@ def test_odd_names_from_end_to_end(tmp_path):
     checks = f"checks:\n  - {{kind: number, file: {RESULT}, value: {TOTAL}}}\n"
     (task / "grading" / "checks.yaml").write_text(checks, encoding="utf-8")
 
-    with ScriptedServer(cast(agent, writes(edit("act", {"tools.md": "Act now."})))) as server:
+    reading = {"files": [RESULT], "result": "files"}
+    with ScriptedServer(
+        cast(agent, writes(edit("act", {"tools.md": "Act now."})), TaskReading=lambda _: reading)
+    ) as server:
         result = optimize(str(task), out=out, library=tmp_path / "मेरी library?", **server.options)
 
     assert result.status == resume(out).status == "improved"

@@ -79,7 +79,7 @@ def test_a_failing_reference_lets_the_other_lanes_finish(play):
         return Failure(401) if next(numbers) == 1 else steps(request, bash(f"sleep 0.2; {ADD_UP}"), "Done.")
 
     with pytest.raises(RunFailedError) as raised:
-        play(script, width=2, **CAPABLE)
+        play(cast(script), width=2, **CAPABLE)
     assert raised.value.result.deliverables[0].read_text().strip() == TOTAL
 
 

@@ -95,7 +95,7 @@ def test_a_rewrite_is_untested_and_only_offered(play):
 def test_a_failed_review_is_reported_and_lets_no_written_text_in(play):
     result, _ = learns(play, METHOD, PrivacyReview=lambda request: "I cannot say.")
     [case] = Library().list()
-    assert result.adopted == ("sums",) and any("privacy review failed" in each for each in result.warnings)
+    assert result.adopted == ("sums",) and "The privacy reviewer failed" in result.summary
     assert (case.components, case.lesson, case.domain, case.description) == (
         (),
         "",

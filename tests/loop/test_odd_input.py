@@ -35,15 +35,17 @@ def test_tool_input_of_the_wrong_shape(play):
     assert play(lambda request: steps(request, *replies, "Done."), "run")[0].status == "completed"
 
 
-@pytest.mark.parametrize("command", [": > total.txt", "true"])
-def test_an_empty_file_is_no_success(play, command):
+@pytest.mark.parametrize(("command", "status"), [(": > total.txt", "improved"), ("true", "no_deliverable")])
+def test_an_empty_file_is_never_handed_over_without_a_word(play, command, status):
     def agent(request):
         return steps(request, bash(command), "Done.") if "Act now" in request.system else "No."
 
-    assert play(cast(agent, writes(ACT)), rounds=1)[0].status == "no_deliverable"
+    result, _ = play(cast(agent, writes(ACT)), rounds=1)
+    assert (result.status, result.basis) == (status, "unverified")
+    assert any("total.txt" in doubt for doubt in result.handover.doubts)
 
 
-def test_a_refused_probe_and_a_refused_judge_are_borne(play):
+def test_the_run_goes_on_after_a_refused_probe_and_judge_and_says_so(play):
     def agent(request):
         if "Take care" in request.system:
             return Failure(400, "content policy")
@@ -56,6 +58,8 @@ def test_a_refused_probe_and_a_refused_judge_are_borne(play):
     too_long = Failure(400, "maximum context length exceeded")
     result, _ = play(cast(agent, writes(ACT, CARE), judge=lambda request: too_long))
     assert (result.status, result.selection.judgements[0].ignored) == ("improved", True)
+    assert {failure.role for failure in result.failures} == {"agent", "judge"}
+    assert "The judge failed" in result.summary and "content policy" in result.summary
 
 
 def test_resume_retries_every_probe_that_an_outage_broke_off(tmp_path):
@@ -102,8 +106,11 @@ def test_an_edit_that_only_improves_formatting_can_ship(play):
         make = f"import openpyxl; b = openpyxl.Workbook(); b.active['A1'] = b.active['A2'] = 1; {freeze}"
         return steps(request, bash(f"cat sales.csv; python -c \"{make} b.save('out.xlsx')\""), "Done.")
 
-    result, _ = play(cast(agent, writes(ACT)), task="Make out.xlsx with a frozen header.")
-    assert result.status == "improved" and "formatting" in result.selection.reason
+    result, server = play(cast(agent, writes(ACT)), task="Make out.xlsx with a frozen header.")
+    assert result.status == "improved"
+    assert any(
+        "markup only in +: pane" in r.prompt for r in server.requests if r.schema == "ReasonedPreference"
+    )
 
 
 def test_a_components_name_cannot_lead_out_of_the_run_folder(play, tmp_path):

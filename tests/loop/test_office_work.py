@@ -48,7 +48,9 @@ def test_a_domain_edit_repairs_the_work(play, tmp_path, family, proposed, skill_
         return steps(request, read_all, careless, "Done.")
 
     def judge(request):
-        """Prefers the memo that found an overspend, and cannot tell the two orders apart."""
+        """Prefers the order that lists its changes, and the memo that found an overspend."""
+        if fault:
+            return prefers("and insert")(request)
         verdict = prefers("| Amount over budget | 0 |")(request)
         return verdict | {"better": {"A": "B", "B": "A", "tie": "tie"}[verdict["better"]]}
 

@@ -41,9 +41,10 @@ def test_lean_skips_an_empty_scope_and_a_final_run_that_a_probe_has_made(play):
     assert (ids(result), editor_runs(server)) == (["reference", "probe-behavior"], 1)
 
 
-def test_dropping_an_edit_that_never_came_into_play_needs_no_final_run(play):
+def test_the_harness_runs_again_once_an_idle_edit_is_dropped(play):
     result, _ = play(cast(acts_when_told, writes(ACT, edit("idle", {"scripts/idle.py": "pass"}))))
-    assert (ids(result), result.adopted) == (["reference", "probe-behavior"], ("act",))
+    assert (ids(result), result.adopted) == (["reference", "probe-behavior", "final"], ("act",))
+    assert load(result.harness).hash == result.rollouts[-1].harness
 
 
 @pytest.mark.parametrize(("recipe", "verdict"), [("lean", "invalid"), ("paper", "no_effect")])
@@ -114,7 +115,7 @@ def test_edits_that_conflict_are_revised_by_the_editor(play):
     """The scopes of the paper recipe are written apart, so both may make the same file."""
 
     def agent(request):
-        run_it = bash("python .harness/scripts/sum.py; cat sales.csv; echo 5 > total.txt")
+        run_it = bash("cat sales.csv; python .harness/scripts/sum.py > total.txt")
         return steps(request, run_it, "Done.") if "sum.py" in request.system else "No."
 
     def editor(request):
@@ -124,7 +125,7 @@ def test_edits_that_conflict_are_revised_by_the_editor(play):
         name = "a" if "Scope `behavior`" in request.prompt else "b"
         return writes(edit(name, {"scripts/sum.py": f"print('{name}')"}))(request)
 
-    result, _ = play(cast(agent, editor), recipe="paper")
+    result, _ = play(cast(agent, editor, judge=prefers("both")), recipe="paper")
     assert (result.winner, result.adopted) == ("final", ("a",))
     assert "both" in load(result.out / "harness").files["scripts/sum.py"]
 
@@ -134,7 +135,7 @@ def test_reruns_spend_about_the_tokens_given_and_call_no_editor(play):
     result, _ = play(
         cast(works), recipe=Recipe(rerun_tokens=single.tokens.total * 3), library=False, **CAPABLE
     )
-    assert (len(result.rollouts), result.tokens.by_role["editor"]) == (3, 0)
+    assert len(result.rollouts) == 3 and "propose" not in result.tokens.by_stage
 
 
 def test_side_effects_cap_how_often_the_task_runs(play):

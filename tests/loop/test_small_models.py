@@ -1,7 +1,7 @@
 """What lean does where neither editor nor judge can tell right from wrong."""
 
 import pytest
-from scenes import WEAK, WEAK_MODEL, cast
+from scenes import WEAK, WEAK_MODEL, cast, edit, writes
 from scripted import bash, steps
 
 TABLE = "From sales.csv, save big.csv with only the columns client and tax."
@@ -29,24 +29,52 @@ def totals(*sums):
     return in_turn(*(each and f"cat sales.csv; expr {each} + 0 > total.txt" for each in sums))
 
 
-def judged(server):
-    return sum(request.schema == "Preference" for request in server.requests)
+def adopting(*sums):
+    return cast(totals(*sums), Plan=adopts("starter-script", "retry-failed-step"))
 
 
-def test_reruns_end_when_two_agree_and_those_beat_the_reference(play):
-    result, server = play(cast(totals(1, 2, 3, 2, 9), Plan=adopts()), **WEAK)
-    assert len(result.rollouts) == 4 and result.deliverables[0].read_text() == "2\n"
-    assert (result.status, judged(server)) == ("better_rerun", 0)
+def test_reruns_under_one_harness_do_not_displace_the_reference(play):
+    """The reference and the edited harness take turns, and each repeats itself."""
+    result, server = play(adopting(1, 2, 1, 2), **WEAK)
+    assert [rollout.edits != () for rollout in result.rollouts] == [False, True, False, True]
+    assert (result.status, result.basis, result.adopted) == ("kept_reference", "unverified", ())
+    [dispute] = result.handover.disputed
+    assert (dispute.point, dispute.said["reference"], set(dispute.said.values())) == (
+        "total.txt",
+        "1",
+        {"1", "2"},
+    )
+    assert not any(request.schema == "ReasonedPreference" for request in server.requests)
+
+
+def test_rollouts_under_different_prompts_that_agree_do_displace_it(play):
+    result, _ = play(adopting(1, 2, 2), **WEAK)
+    assert (len(result.rollouts), result.deliverables[0].read_text()) == (3, "2\n")
+    assert (result.status, result.basis, result.handover.disputed) == ("better_rerun", "agreed", ())
+
+
+def test_a_guard_that_only_looks_on_makes_no_independent_witness(play):
+    result, _ = play(cast(totals(1, 1), Plan=adopts("retry-failed-step")), **WEAK)
+    assert (result.confirmed_by, result.basis) == (("probe-behavior",), "unverified")
+
+
+def test_with_no_usable_reference_the_result_that_repeats_ships(play):
+    result, _ = play(adopting(None, 2, 3, 3, 9), **WEAK)
+    assert (len(result.rollouts), result.deliverables[0].read_text()) == (4, "3\n")
+    assert (result.status, result.basis) == ("improved", "unverified")
+    assert set(result.adopted) == {"starter-script", "retry-failed-step"}, (
+        "an idle guard may save a later run"
+    )
 
 
 def test_without_agreement_reruns_are_bounded_and_the_reference_ships(play):
-    result, _ = play(cast(totals(*range(1, 12)), Plan=adopts()), **WEAK)
+    result, _ = play(adopting(*range(1, 12)), **WEAK)
     assert (len(result.rollouts), result.status) == (7, "kept_reference")
 
 
 def test_reruns_end_after_two_faulty_ones(play):
-    result, _ = play(cast(totals(1, None, None, 1), Plan=adopts()), **WEAK)
-    assert (len(result.rollouts), result.status) == (3, "kept_reference")
+    result, _ = play(cast(totals(1, 2, None, None, 1), Plan=adopts("starter-script")), **WEAK)
+    assert (len(result.rollouts), result.status) == (4, "kept_reference")
 
 
 @pytest.mark.parametrize(
@@ -58,26 +86,18 @@ def test_reruns_end_after_two_faulty_ones(play):
     ],
 )
 def test_a_capable_judge_or_agent_needs_no_reruns(play, options):
-    result, _ = play(cast(totals(1, 2), Plan=adopts()), **options)
-    assert len(result.rollouts) == 1
-
-
-def test_an_idle_guard_stays_on_trial_and_is_kept_once_it_saves_a_run(play):
-    good = "cat sales.csv; expr 7 + 0 > total.txt"
-    script = cast(
-        in_turn(None, good, "cat nothing.csv", good), Plan=adopts("stop-on-delivery", "retry-failed-step")
-    )
-    result, _ = play(script, **WEAK)
-    verdicts = [finding.verdict for finding in result.edits if finding.edit.name == "retry-failed-step"]
-    assert verdicts == ["no_effect", "helped"]
-    assert set(result.adopted) == {"stop-on-delivery", "retry-failed-step"}
+    editor = writes(edit("start", adopt="starter-script"))
+    result, _ = play(cast(totals(1, 2, 3), editor, Plan=adopts("starter-script")), **options)
+    assert all(rollout.stage != "final" for rollout in result.rollouts)
 
 
 def test_the_wrong_columns_are_signalled_and_rewound(play):
     wrong, right = (
         f"cat sales.csv; printf '{top}\\nAnn,5\\n' > big.csv" for top in ("client,sum", "client,tax")
     )
-    script = cast(in_turn(wrong, wrong, right, right), Plan=adopts("stop-on-delivery", "starter-script"))
+    reading = {"files": ["big.csv"], "result": "files", "columns": ["client", "tax"]}
+    plan = adopts("stop-on-delivery", "starter-script")
+    script = cast(in_turn(wrong, wrong, right, right), Plan=plan, TaskReading=lambda _: reading)
     result, server = play(script, task=TABLE, **WEAK)
     assert "wrong_form" in [signal.kind for signal in result.reference.signals]
     assert result.status == "improved" and result.deliverables[0].read_text().startswith("client,tax")

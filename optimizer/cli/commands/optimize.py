@@ -22,6 +22,7 @@ from optimizer.cli.run_options import given, run_options, show, warn_of_unseen_f
 @click.option("--width", type=int, help="Lines of search, side by side.")
 @click.option("--rounds", type=int, help="Rounds of edits, each starting from the last.")
 @click.option("--reference", metavar="FILE", help="A recorded failure, as evidence for the editor.")
+@click.option("--feedback", metavar="FILE", help="Reviewers' remarks in prose, for the editor and the judge.")
 @click.option("--library/--no-library", default=None, help="Recall and archive cases (the default).")
 def command(tasks: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Run a task, edit the harness, and keep the edits that prove themselves.

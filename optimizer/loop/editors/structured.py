@@ -9,14 +9,15 @@ from pydantic import BaseModel, Field, create_model
 from harness_components import skills
 from harness_components.edit import Edit, Scope
 from harness_components.harness import Kind, kind_of
-from optimizer.loop import evidence
-from optimizer.loop.editors.protocol import Brief
-from optimizer.loop.faults import is_clean
-from optimizer.loop.records import Finding, Proposal
+from optimizer.evaluate.sources.signals import doubts
+from optimizer.evaluate.views import inputs_text, work_text
+from optimizer.loop.editors.brief import Brief
+from optimizer.loop.records import EditVerdict, Proposal
 from optimizer.loop.vetting import Objection
 from optimizer.models.structured import Answer, BadAnswerError, ask
 from optimizer.rollouts.run import Run
 from optimizer.support.templates import render
+from optimizer.support.text import clip
 from optimizer.trajectory.digest import digest
 
 _MOST_ADOPTED = 6
@@ -41,7 +42,7 @@ class Component(BaseModel):
 class StructuredEditor:
     def __init__(self, run: Run) -> None:
         self._run, self._model = run, run.resources.editor
-        self._small = self.trusts_signals = not run.profiles.editor.agentic
+        self._small = not run.profiles.editor.agentic
 
     async def propose(self, brief: Brief) -> Proposal:
         offered = self._offered(brief)
@@ -65,10 +66,10 @@ class StructuredEditor:
             if plan.get("write") in (scope, "both"):
                 written = await self._write(brief, scope, edits)
                 edits += [written] if isinstance(written, Edit) else []
-                refused += [written] if isinstance(written, Finding) else []
+                refused += [written] if isinstance(written, EditVerdict) else []
         return Proposal(edits=tuple(edits), refused=tuple(refused), task_kind=plan.get("task_kind", ""))
 
-    async def merge(self, brief: Brief, helped: Sequence[Finding]) -> list[Edit]:
+    async def merge(self, brief: Brief, helped: Sequence[EditVerdict]) -> list[Edit]:
         edits = [finding.edit for finding in helped]
         names = [edit.name for edit in edits]
         order_type = create_model("Order", order=_some_of(names or ["none"], len(names)))
@@ -83,7 +84,7 @@ class StructuredEditor:
     def _offered(self, brief: Brief) -> dict[str, Edit]:
         """Those that answer the most signals come first."""
         reference, kinds = brief.reference, self._run.recipe.kinds
-        faults = {s.kind for s in reference.signals} if reference and not is_clean(reference) else set()
+        faults = {s.kind for s in reference.signals} if reference and doubts(reference) else set()
         hurt = {finding.edit.name for finding in brief.earlier if finding.verdict == "hurt"}
         edits = [edit for edit in brief.offers.edits if edit.scope in brief.scopes and edit.name not in hurt]
         if kinds:
@@ -98,7 +99,7 @@ class StructuredEditor:
         edits.sort(key=lambda edit: (-len(faults.intersection(edit.signals)), -len(edit.signals)))
         return {edit.name: edit for edit in edits}
 
-    async def _write(self, brief: Brief, scope: Scope, beside: Sequence[Edit]) -> Edit | Finding:
+    async def _write(self, brief: Brief, scope: Scope, beside: Sequence[Edit]) -> Edit | EditVerdict:
         edit, objection = Edit(name=f"{scope}-edit", scope=scope), None
 
         async def vet(component: Component) -> str | None:
@@ -121,11 +122,12 @@ class StructuredEditor:
             f"loop/prompts/structured_{name.partition('-')[0]}",
             brief=brief,
             small=self._small,
-            task=run.task.instruction,
+            task=brief.instance.task.instruction,
+            feedback=clip(run.manifest.feedback, room),
             kinds=run.recipe.kinds,
-            inputs=evidence.inputs_text(run, room // 3),
+            inputs=inputs_text(brief.instance.task, room // 3),
             run=digest(reference.trajectory, reference.signals, max_chars=room) if reference else "",
-            deliverables=evidence.deliverables_text(reference, room // 3) if reference else "",
+            deliverables=work_text(brief.instance.task, reference, room // 3) if reference else "",
             recorded=digest(run.manifest.recorded, (), max_chars=room) if run.manifest.recorded else "",
             **values,
         )

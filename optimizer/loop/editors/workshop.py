@@ -1,6 +1,7 @@
 """The editor that works in a folder of evidence, whether it is an agent or a person."""
 
 import asyncio
+import json
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,10 +11,12 @@ from harness_components import guard_host
 from harness_components.edit import Edit
 from harness_components.harness import HarnessError
 from optimizer.agents.workdir import copy_files
-from optimizer.loop import evidence
+from optimizer.evaluate.views import inputs_text, work_text
+from optimizer.loop.editors import replay
+from optimizer.loop.editors.brief import Brief
 from optimizer.loop.editors.edit_folders import read_edit, read_notes, write_edit
-from optimizer.loop.editors.protocol import Brief
-from optimizer.loop.records import Finding, Proposal
+from optimizer.loop.guard_trial import recorded_events
+from optimizer.loop.records import EditVerdict, Proposal
 from optimizer.loop.vetting import Objection
 from optimizer.models.ledger import CallTag
 from optimizer.rollouts.run import Run
@@ -30,22 +33,20 @@ class Worker(Protocol):
 
 
 class WorkshopEditor:
-    trusts_signals = False
-
     def __init__(self, run: Run, worker: Worker) -> None:
         self._run, self._worker = run, worker
 
     async def propose(self, brief: Brief) -> Proposal:
         return await self._edit(brief, "propose", ())
 
-    async def merge(self, brief: Brief, helped: Sequence[Finding]) -> list[Edit]:
+    async def merge(self, brief: Brief, helped: Sequence[EditVerdict]) -> list[Edit]:
         proven = {finding.edit.name: finding.edit for finding in helped}
         merged = await self._edit(brief, "merge", helped)
         revised = [_as_proven(edit, proven[edit.name]) for edit in merged.edits if edit.name in proven]
         botched = [proven[finding.edit.name] for finding in merged.refused if finding.edit.name in proven]
         return (revised + botched) or list(proven.values())
 
-    async def _edit(self, brief: Brief, job: str, helped: Sequence[Finding]) -> Proposal:
+    async def _edit(self, brief: Brief, job: str, helped: Sequence[EditVerdict]) -> Proposal:
         workshop = self._run.folder.path / "editor" / brief.tag.key / "workshop"
         if not workshop.exists():
             await asyncio.to_thread(self._lay_out, brief, helped, workshop)
@@ -91,19 +92,23 @@ class WorkshopEditor:
                 update={"failure": f"it left no usable edit, and edits/{error}" if failed else None}
             )
 
-    def _lay_out(self, brief: Brief, helped: Sequence[Finding], workshop: Path) -> None:
+    def _lay_out(self, brief: Brief, helped: Sequence[EditVerdict], workshop: Path) -> None:
         run, partial = self._run, workshop.with_name("partial")
         shutil.rmtree(partial, ignore_errors=True)
         (partial / "edits").mkdir(parents=True)
-        (partial / "task.md").write_text(run.task.instruction, encoding="utf-8")
-        copy_inputs(run.task.inputs, partial / "inputs")
+        (partial / "task.md").write_text(brief.instance.task.instruction, encoding="utf-8")
+        copy_inputs(brief.instance.task.inputs, partial / "inputs")
         brief.harness.write(partial / "harness")
         shutil.copyfile(guard_host.__file__, partial / "guard_host.py")
-        if brief.reference:
-            _write_steps(brief.reference.trajectory, partial / "reference" / "steps")
-            copy_files(
-                brief.reference.files, brief.reference.deliverables, partial / "reference" / "deliverables"
-            )
+        if reference := brief.reference:
+            _write_steps(reference.trajectory, partial / "reference" / "steps")
+            (partial / "reference" / "deliverables").mkdir()
+            copy_files(reference.files, reference.deliverables, partial / "reference" / "deliverables")
+            events = json.dumps(recorded_events(run, brief.instance, reference))
+            (partial / "reference" / "events.json").write_text(events, encoding="utf-8")
+            shutil.copyfile(replay.__file__, partial / "replay.py")
+        for number, check in enumerate(brief.checks, start=1):
+            (partial / f"check-{number}.py").write_text(check.code, encoding="utf-8")
         if run.manifest.recorded:
             _write_steps(run.manifest.recorded, partial / "recorded" / "steps")
         for edit in brief.offers.edits:
@@ -114,19 +119,21 @@ class WorkshopEditor:
 
     def _evidence(self, brief: Brief) -> dict[str, object]:
         run, reference, recorded = self._run, brief.reference, self._run.manifest.recorded
-        room = run.profiles.editor.room
+        # The prompt is sent again at every step, and the editor can open what it needs.
+        task, room = brief.instance.task, run.profiles.editor.room // 8
         return {
             "brief": brief,
-            "task": run.task.instruction,
+            "task": task.instruction,
+            "feedback": run.manifest.feedback,
             "agent": run.resources.agent,
             "model": run.resources.model,
-            "max_steps": run.max_steps,
-            "has_web": run.web is not None,
+            "max_steps": run.max_steps(task),
+            "has_web": brief.instance.web is not None,
             "kinds": run.recipe.kinds,
-            "inputs": evidence.inputs_text(run, room // 2),
+            "inputs": inputs_text(task, room),
             "run": digest(reference.trajectory, reference.signals, max_chars=room) if reference else "",
-            "deliverables": evidence.deliverables_text(reference, room // 2) if reference else "",
-            "recorded": digest(recorded, read_signals(recorded), max_chars=room // 2) if recorded else "",
+            "deliverables": work_text(task, reference, room) if reference else "",
+            "recorded": digest(recorded, read_signals(recorded), max_chars=4 * room) if recorded else "",
         }
 
 

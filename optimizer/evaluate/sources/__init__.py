@@ -1,0 +1,1 @@
+"""The sources of evidence, one a file. `evaluator.py` ranks them."""

@@ -1,0 +1,1 @@
+"""The choices that recipes and model profiles make within the one graph."""

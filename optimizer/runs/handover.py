@@ -1,0 +1,42 @@
+"""What a colleague would say on handing the work over."""
+
+from pydantic import BaseModel
+
+from optimizer.evaluate.sources.judge import Dispute
+from optimizer.loop.records import Selection
+from optimizer.rollouts.folder import Manifest
+from optimizer.support.secrets import without_secrets
+from optimizer.trajectory import calls
+from optimizer.trajectory.files import Folder
+from optimizer.trajectory.types import Rollout
+
+
+class Handover(BaseModel, frozen=True):
+    made: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()
+    deleted: tuple[str, ...] = ()
+    """Inputs that the agent deleted in its copy."""
+    message: str = ""
+    """The agent's closing words, with its caveats and any answer."""
+    doubts: tuple[str, ...] = ()
+    """What the evidence holds against the work that ships."""
+    disputed: tuple[Dispute, ...] = ()
+    left_out: tuple[str, ...] = ()
+    """Inputs that no model was given."""
+
+
+def hand_over(manifest: Manifest, winner: Rollout | None, selection: Selection | None) -> Handover:
+    if not winner:
+        return Handover(left_out=manifest.left_out)
+    inputs, trajectory = Folder(manifest.task.inputs), winner.trajectory
+    # A guard may have kept the agent working after its closing words.
+    said = [step for step in trajectory.steps if not (step.calls or step.rewound or step.helper)]
+    return Handover(
+        made=tuple(name for name in winner.deliverables if not inputs.path(name)),
+        changed=tuple(name for name in winner.deliverables if inputs.path(name)),
+        deleted=winner.deleted,
+        message=without_secrets(calls.spoken(said[-1]) if said else ""),
+        doubts=selection.doubts if selection else (),
+        disputed=selection.disputes if selection else (),
+        left_out=manifest.left_out,
+    )
