@@ -3,7 +3,8 @@
 import pytest
 from trajectory.runs import bash, excel, run, save, tool, word
 
-from optimizer.trajectory.contrast import MAX_DIFF_CHARS, Contrast, contrast
+from optimizer.trajectory.contrast import Contrast, contrast
+from optimizer.trajectory.differences import MAX_DIFF_CHARS
 from optimizer.trajectory.digest import describe, digest, step_text
 from optimizer.trajectory.types import Rollout, Signal
 
