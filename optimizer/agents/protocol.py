@@ -34,6 +34,9 @@ class Job:
     mounts: Sequence[Path] = ()
     network: bool = False
     expectations: Expectations = field(default_factory=Expectations)
+    lists_files: bool = True
+    last_file: str | None = None
+    """Writing this file ends the work, which spares the request that would only say so."""
     stop_when_stuck: bool = False
     impatient: bool = False
     """Fewer failed steps count as being stuck."""

@@ -28,7 +28,7 @@ def write_run_page(folder: RunFolder) -> Path:
     archive, recalls = next(iter(folder.all(Archive)), Archive()), folder.all(Recall)
     pairs = Pairs(folder, attempts)
     winner = pairs.rollouts.get(result.winner or "")
-    delivered = winner.deliverables if winner else ()
+    delivered = [path.relative_to(result.out / "deliverables").as_posix() for path in result.deliverables]
     files = Folder(winner.files if winner else None)
     return write_page(
         folder.path,

@@ -29,7 +29,7 @@ def agreement(confirmed_by: tuple[str, ...], rollouts: int) -> tuple[str, str]:
     """Why a weak model's task ran so often, and what came of it."""
     why = "The judge cannot tell right from wrong, so the task may be rerun to see which result holds."
     if not confirmed_by:
-        return why, f"After {counted(rollouts, 'rollout')}, no other delivers what ships."
+        return why, f"After {counted(rollouts, 'rollout')}, no other confirms what ships."
     return (
         why,
         f"{len(confirmed_by) + 1} of {rollouts} deliver what ships. Those under one harness count as one.",

@@ -16,8 +16,8 @@ from optimizer.trajectory.files import MAX_CHARS, Folder
 
 MAX_DIFF_CHARS = 6000
 _MOST_LINES_ALIGNED = 2000
-_LONG_LINE = 400
-_CONTEXT = 80
+_LONG_LINE = 240
+_CONTEXT = 50
 _SHORTEST_HUNK = 300
 _STORED_RESULT = re.compile(r"(?:(?<=\| )|(?<=\d: ))(?![A-Z]+\d+: )[^|\n]+? (?=\[=)")
 _ELEMENT = re.compile(rb"<(?:\w+:)?([A-Za-z]\w*)")
@@ -90,10 +90,12 @@ def _hunks(one: list[str], other: list[str]) -> Iterator[str]:
 
 
 def _around_the_change(old: str, new: str) -> tuple[str, str]:
-    skipped = _shared_start(old, new) - _CONTEXT
-    if max(len(old), len(new)) <= _LONG_LINE or skipped <= 0:
+    if max(len(old), len(new)) <= _LONG_LINE:
         return old, new
-    return f"…{old[skipped:]}", f"…{new[skipped:]}"
+    start = max(_shared_start(old, new) - _CONTEXT, 0)
+    end = max(_shared_start(old[start:][::-1], new[start:][::-1]) - 2 * _CONTEXT, 0)
+    old, new = ("…" * bool(start) + line[start : len(line) - end] + "…" * bool(end) for line in (old, new))
+    return old, new
 
 
 def _shared_start(one: Sequence[str], other: Sequence[str]) -> int:

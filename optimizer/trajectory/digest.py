@@ -20,7 +20,7 @@ def digest(trajectory: Trajectory, signals: Sequence[Signal], *, max_chars: int 
     To fit `max_chars`, the lines get shorter, then the signalled steps lose their reasoning and their
     middles, and at last the middle of the run goes.
     """
-    flagged = {signal.step for signal in signals}
+    flagged = {signal.step for signal in signals if signal.kind != "output_not_reopened"}
 
     def render(width: int | None, room: int | None = None) -> str:
         opening = [_guard(action, width and 3 * width) for action in trajectory.opening]
@@ -74,7 +74,7 @@ def step_line(step: Step, width: int = LINE) -> str:
             line += f" -> wrote {listed(call.wrote)}"
         elif len(step.calls) == 1:
             line += f" -> {one_line(calls.result(call), width // 2) or '(no output)'}"
-        parts.append(line)
+        parts.append(line + (f" [{len(call.output):,} characters]" if len(call.output) > SMALL_RUN else ""))
     parts += [_guard(action, width) for action in step.guards]
     parts.append(step.user_reply and f'user: "{one_line(step.user_reply, width)}"')
     return f"{_heading(step)}: {'; '.join(filter(None, parts))}"

@@ -123,8 +123,7 @@ def test_a_named_file_that_is_no_input_gets_a_warning(harnessopt, more, warned):
 
 
 def test_reruns_are_explained_and_each_edit_is_shown_once(harnessopt, tmp_path):
-    commands = [None, *(f"cat sales.csv; expr {n} + 0 > total.txt" for n in (1, 2, 2))]
-    commands.insert(3, "cat nothing.csv")
+    commands = [None, "cat nothing.csv", *(f"cat sales.csv; expr {n} + 0 > total.txt" for n in (1, 2, 2))]
 
     def agent(request):
         command = None if request.turn else commands.pop(0)
@@ -135,11 +134,11 @@ def test_reruns_are_explained_and_each_edit_is_shown_once(harnessopt, tmp_path):
     (tmp_path / "harnessopt.toml").write_text(WEAK_TOML)
     _, out, _ = harnessopt("optimize", "--out", "out", script=script)
     summary, page = " ".join(out.split()), Page(tmp_path / "out" / "report.html")
-    assert "helped retry-failed-step (1 helped, 2 no effect) Reruns" in summary
+    assert "helped retry-failed-step Reruns" in summary
     assert page.html.count("<h3>retry-failed-step</h3>") == 1
-    for expected in ("Edits kept 2 of 2", "It turned back step 1", "probe-behavior-r2 agrees"):
+    for expected in ("Edits kept 2 of 2", "It turned back step 1", "final-r3 agrees"):
         assert expected in page.text
-    assert all("2 of 4 agree on what ships" in text for text in (summary, page.text))
+    assert all("2 of 4 deliver what ships" in text for text in (summary, page.text))
 
 
 def test_a_result_that_no_rerun_confirms_says_so(harnessopt, tmp_path):

@@ -103,7 +103,7 @@ def test_resume_pays_for_no_finished_call_again(tmp_path, failing):
     assert asked <= result.tokens.calls + 1 + result.tokens.lost_calls
 
 
-@pytest.mark.parametrize("budget", [2500, 9000])
+@pytest.mark.parametrize("budget", [2500, 6000])
 def test_a_token_budget_stops_the_run_with_the_best_so_far(play, budget):
     result, server = play(cast(works, writes(*EDITS)), budget_tokens=budget, recipe="paper")
     assert (result.status, result.budget_spent, result.editor_failed) == ("kept_reference", True, False)

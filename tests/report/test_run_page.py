@@ -107,7 +107,7 @@ def test_a_run_with_no_deliverable_ships_nothing(play):
 
 def test_a_failed_run_names_its_cause(play):
     with pytest.raises(RunFailedError) as raised:
-        play(lambda request: Failure(401), **CAPABLE)
+        play(cast(lambda request: Failure(401)), **CAPABLE)
     page = page_of(raised.value.result)
     assert "did not accept the API key" in page.text
     assert "reference did not finish" in page.text

@@ -68,7 +68,7 @@ def test_sparse_files_are_not_copied_out_in_full(play, monkeypatch, caplog):
 def test_a_step_that_replaced_a_folder_is_rewound(play, tmp_path, swap):
     inputs = sales(tmp_path / "nested" / "data").parent
     script = does(f"rm -r data; {swap}; false", "echo 1 > total.txt")
-    result, _ = play(script, "run", input=inputs, files={"guards/rewind.py": REWIND})
+    result, _ = play(cast(script), "run", input=inputs, files={"guards/rewind.py": REWIND})
     assert result.status == "completed"
 
 

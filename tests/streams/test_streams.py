@@ -68,7 +68,7 @@ def test_a_stream_learns_checks_and_bills_everything(stream, library_home):
         (task.task, "helped", False) for task in batch.tasks[1:3]
     ]
     assert batch.tokens.total == server.tokens == sum(t.tokens for t in batch.tasks) + batch.check_tokens
-    assert batch.check_tokens == sum(r.tokens for r in batch.rollouts if r.stage == "check") > 0
+    assert batch.check_tokens > sum(r.tokens for r in batch.rollouts if r.stage == "check") > 0
     page = (batch.out / "report.html").read_text(encoding="utf-8")
     assert "helped on several" in page and 'href="tasks/0004/report.html"' in page
     assert str(batch.out.parent) not in page
@@ -111,7 +111,7 @@ def test_what_the_blind_judge_finds_harmful_elsewhere_is_left_out(stream):
     batch, _ = stream(2, cast(agent, at_first(ACT), judge=prefers(TOTAL)))
     [act] = batch.components
     assert (act.standing, act.hurt_on) == ("left_out", (batch.tasks[1].task,))
-    assert "judge preferred the rollout without it" in act.checks[0].evidence
+    assert "judge preferred" in act.checks[0].evidence
     assert load(batch.out / "harness") == base()
 
 

@@ -100,4 +100,5 @@ def test_a_shared_rollout_counts_against_the_budget_of_each_arm(grid, tasks, ser
     events = []
     grid(server, "methods: [optimized]", tasks=tasks(1), progress=events.append)
     default, both = (e.tokens for e in events if e.subject.endswith("reference") and e.state == "done")
-    assert both == 2 * default > 0
+    [before] = (e.tokens for e in events if e.subject.endswith("expect"))
+    assert both - before == default > 0

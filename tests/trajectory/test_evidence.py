@@ -44,7 +44,7 @@ def test_contrast_aligns_steps_and_sorts_signals(tmp_path):
     ("name", "one", "other", "same"),
     [
         ("o.txt", "a\r\nb\r\n", "a\nb", True),
-        ("o.xlsx", excel(["a", 1]), excel(["a", 1], bold=True), True),
+        ("o.xlsx", excel(["a", 1]), excel(["a", 1], bold=True), False),
         ("o.xlsx", excel(["a", 1]), excel(["a", 2]), False),
         ("o.docx", word("One two"), word("One", inserted=" two"), False),
         ("o.png", b"\x89\0a", b"\x89\0b", False),

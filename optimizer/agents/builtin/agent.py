@@ -107,6 +107,10 @@ class _Run:
                 return "budget"
             except ContextOverflowError:
                 return "overflow"
+            if self.job.last_file in written(self.steps[-1:]) and not any(
+                c.failed for c in self.steps[-1].calls
+            ):
+                return "finished"
             if self.job.is_stuck(self.steps) or self.is_speechless():
                 return "stuck"
         return "step_limit"

@@ -25,7 +25,7 @@ def system_prompt(harness: Harness, tools: list[str], *, fenced: bool, helper: s
 
 
 def task_prompt(job: Job, instruction: str, notes: str = "") -> str:
-    names = list(job.workdir.input_names)
+    names = list(job.workdir.input_names if job.lists_files else ())
     if len(names) > _FILES_LISTED:
         names = sorted({"".join(name.partition("/")[:2]) for name in names})
     return render(

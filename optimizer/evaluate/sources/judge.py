@@ -79,7 +79,10 @@ class Judge:
             return None
         settled = judgement.preferred or not judgement.disputes
         basis: Literal["judged", "unverified"] = "judged" if settled else "unverified"
-        return Preference(better=judgement.preferred, reason=judgement.reason, basis=basis)
+        verdict = (
+            f"The judge preferred {judgement.preferred}." if judgement.preferred else "The judge saw a tie."
+        )
+        return Preference(better=judgement.preferred, reason=f"{verdict} {judgement.reason}", basis=basis)
 
     async def _judge(self, incumbent: Rollout, challenger: Rollout) -> Judgement:
         try:
@@ -111,7 +114,7 @@ class Judge:
             messages=[self._message(each) for each in (a, b)],
             findings=[[clip(f.feedback, 400) for f in findings[each.id]] for each in (a, b)],
         )
-        tag = CallTag(f"judge/{a.id}+{b.id}", "judge", "compare")
+        tag = CallTag(f"judge/{a.id}+{b.id}", "judge", "select")
         folders = {"inputs": task.inputs, "A": a.files, "B": b.files}
         answer, ran_code = await investigate(
             run, run.resources.judge, prompt, ReasonedPreference, tag, folders

@@ -7,6 +7,7 @@ from harness_components.harness import Harness
 from optimizer.agents.choice import open_agent
 from optimizer.agents.protocol import Job
 from optimizer.agents.workdir import Workdir
+from optimizer.loop.editors.edit_folders import NOTES
 from optimizer.models.ledger import CallTag
 from optimizer.rollouts.run import Run
 from optimizer.support.json_files import write_json
@@ -36,6 +37,8 @@ class AgenticWorker:
                 gateway=run.gateway,
                 sandbox=run.resources.sandbox,
                 mounts=run.settings.mount,
+                lists_files=False,
+                last_file=f"edits/{NOTES}",
                 stop_when_stuck=True,
             )
             await asyncio.to_thread(workdir.set_up, job.harness)

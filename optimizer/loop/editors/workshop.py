@@ -9,7 +9,7 @@ from typing import Protocol
 
 from harness_components import guard_host
 from harness_components.edit import Edit
-from harness_components.harness import HarnessError
+from harness_components.harness import ALWAYS_ON, HarnessError
 from optimizer.agents.workdir import copy_files
 from optimizer.evaluate.views import inputs_text, work_text
 from optimizer.loop.editors import replay
@@ -22,6 +22,7 @@ from optimizer.models.ledger import CallTag
 from optimizer.rollouts.run import Run
 from optimizer.sandbox.workspace import copy_inputs
 from optimizer.support.templates import render
+from optimizer.support.text import clip
 from optimizer.trajectory.digest import digest, step_text
 from optimizer.trajectory.signals import read_signals
 from optimizer.trajectory.types import Trajectory
@@ -99,6 +100,7 @@ class WorkshopEditor:
         (partial / "task.md").write_text(brief.instance.task.instruction, encoding="utf-8")
         copy_inputs(brief.instance.task.inputs, partial / "inputs")
         brief.harness.write(partial / "harness")
+        (partial / "guards.md").write_text(render("loop/prompts/guards"), encoding="utf-8")
         shutil.copyfile(guard_host.__file__, partial / "guard_host.py")
         if reference := brief.reference:
             _write_steps(reference.trajectory, partial / "reference" / "steps")
@@ -130,8 +132,10 @@ class WorkshopEditor:
             "max_steps": run.max_steps(task),
             "has_web": brief.instance.web is not None,
             "kinds": run.recipe.kinds,
+            "weak_agent": not run.profiles.agent.agentic,
+            "always_on": clip("".join(brief.harness.files.get(path, "") for path in ALWAYS_ON), room // 8),
             "inputs": inputs_text(task, room),
-            "run": digest(reference.trajectory, reference.signals, max_chars=room) if reference else "",
+            "run": digest(reference.trajectory, reference.signals, max_chars=room // 3) if reference else "",
             "deliverables": work_text(task, reference, room) if reference else "",
             "recorded": digest(recorded, read_signals(recorded), max_chars=4 * room) if recorded else "",
         }

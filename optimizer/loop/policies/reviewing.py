@@ -106,15 +106,15 @@ def _by_signals(edit: Edit, pair: Pair) -> Ruling:
     if gone and (better or pair.probe_is_sound):
         faults = "; ".join(f"{signal.kind.replace('_', ' ')} at step {signal.step}" for signal in gone[:3])
         return Ruling("helped", f"It came into play at step {step}. Gone from the baseline: {faults}.", step)
-    if better and alone:
-        return Ruling(
-            "helped", f"It alone came into play, and the probe is better. {pair.preference.reason}", step
-        )
-    if left:
+    if left and not better:
         return Ruling("no_effect", f"The fault is still there: {left[0].detail}", left[0].step)
     if pair.probe_is_sound and (caught := turned_back(edit, pair.probe.trajectory)):
         return Ruling(
             "helped", f"It turned back step {caught}, and the run then ended with no fault.", caught
+        )
+    if better and alone:
+        return Ruling(
+            "helped", f"It alone came into play, and the probe is better. {pair.preference.reason}", step
         )
     if better:
         return Ruling("confounded", "The probe is better, but nothing ties that to this edit.", step)
