@@ -110,7 +110,7 @@ def _proven(slot: Slot) -> Iterator[tuple[Edit, str]]:
         if edit not in carried and edit.name not in removals:
             yield (
                 edit,
-                helped.get(edit.name, "It helped as first written, and was then merged or generalized."),
+                helped.get(edit.name, "It helped as first written, and was then revised in a merge."),
             )
     # An edit that helped without winning is archived too, and later tasks may have carried it.
     library = slot.manifest().settings.library
