@@ -14,9 +14,21 @@ json_option = click.option(
 
 
 def print_json(value: Any) -> None:
-    text = json.dumps(value, indent=2, ensure_ascii=False, default=str)
+    text = json.dumps(value, indent=2, ensure_ascii=False, default=_as_data)
     # JSON escapes only the first 32 control codes, and a terminal acts on more.
     click.echo(re.sub(CONTROL, lambda code: f"\\u{ord(code[0]):04x}", text))
+
+
+def _as_data(value: Any) -> Any:
+    return value.model_dump(mode="json") if hasattr(value, "model_dump") else str(value)
+
+
+def answer(result: object, as_json: bool, text: str) -> None:
+    """Print the result for a program, or the text for a person."""
+    if as_json:
+        print_json(result)
+    else:
+        click.echo(text)
 
 
 class Interrupted(click.ClickException):

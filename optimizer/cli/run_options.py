@@ -1,4 +1,4 @@
-"""The options that `run` and `optimize` share, and how both end."""
+"""The options that several commands share, and how a command that runs tasks ends."""
 
 import os
 import re
@@ -6,14 +6,23 @@ import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from optimizer.cli.common import Interrupted, json_option, print_json
 from optimizer.report.wording import harmless
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+Decorator = Callable[[Any], Any]
+
+
+def _together(*options: Decorator) -> Decorator:
+    def add(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
 
 
 def _default_out() -> str:
@@ -30,7 +39,25 @@ out_option = click.option(
     help="A new or empty folder for the result (default: one under harnessopt-runs/).",
 )
 
-_OPTIONS = (
+sandbox_option = click.option(
+    "--sandbox", metavar="NAME", help="auto (the default), nono, bubblewrap or none."
+)
+setup_options = _together(
+    click.option("--model", help="A litellm name, `local` (the default) or local:REPO_OR_FILE."),
+    click.option("--api-base", metavar="URL", help="The model's endpoint."),
+    click.option(
+        "--context-window", type=int, metavar="TOKENS", help="For a model that litellm does not know."
+    ),
+    click.option("--tools/--no-tools", default=None, help="Whether the model has native tool calls."),
+    click.option("--agent", help='builtin (the default), opencode, codex, claude or command:"...".'),
+    sandbox_option,
+)
+rollout_options = _together(
+    click.option("--harness", metavar="DIR", help="The harness to start from."),
+    click.option("--max-steps", type=int, help="Steps a rollout may take."),
+    click.option("--max-seconds", type=float, help="Time a rollout may take."),
+)
+run_options = _together(
     click.argument("tasks", metavar="TASK...", nargs=-1, required=True),
     click.option(
         "--input", multiple=True, metavar="PATH", help="A folder or file that the instruction is about."
@@ -40,23 +67,14 @@ _OPTIONS = (
         "--check", multiple=True, metavar="COMMAND", help="Must exit with 0 in the finished workspace."
     ),
     click.option("--use-grading", is_flag=True, default=None, help="Let the run use the task's own grading."),
-    click.option("--model", help="A litellm name, `local` (the default) or local:REPO_OR_FILE."),
-    click.option("--api-base", metavar="URL", help="The model's endpoint."),
-    click.option(
-        "--context-window", type=int, metavar="TOKENS", help="For a model that litellm does not know."
-    ),
-    click.option("--tools/--no-tools", default=None, help="Whether the model has native tool calls."),
-    click.option("--agent", help='builtin (the default), opencode, codex, claude or command:"...".'),
-    click.option("--harness", metavar="DIR", help="The harness to start from."),
-    click.option("--max-steps", type=int, help="Steps a rollout may take."),
-    click.option("--max-seconds", type=float, help="Time a rollout may take."),
+    setup_options,
+    rollout_options,
     click.option("--seed", type=int, help="Every rollout's seed derives from it."),
     click.option("--budget-tokens", type=int, help="Stop with the best result so far."),
     click.option("--budget-usd", type=float, help="The same, in dollars."),
     click.option(
         "--concurrency", type=int, help="Tasks under way at once (default: 4; 1 on the embedded model)."
     ),
-    click.option("--sandbox", metavar="NAME", help="auto (the default), nono, bubblewrap or none."),
     click.option("--mount", multiple=True, metavar="PATH", help="Show a toolchain to the agent, read-only."),
     click.option("--allow-network", is_flag=True, default=None, help="Enable the search and fetch tools."),
     click.option(
@@ -68,12 +86,6 @@ _OPTIONS = (
     out_option,
     json_option,
 )
-
-
-def run_options(command: Command) -> Command:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
@@ -109,7 +121,7 @@ def show(call: Callable[..., Any], as_json: bool) -> None:
         begun = (folder / MARKER).exists() and any(folder.glob("*.json"))
         raise Interrupted(command("resume", folder) if begun else None) from None
     if as_json:
-        print_json(result.model_dump(mode="json"))
+        print_json(result)
     else:
         print_result(result)
     sys.exit(result.exit_code)

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from optimizer.cli.common import json_option, print_json
+import optimizer
+from optimizer.cli.common import answer, json_option
 
 
 @click.command()
@@ -30,11 +31,7 @@ def command(path: Path, baseline: str | None, pass_mark: float | None, as_json: 
       harnessopt analyze my-study --baseline default --json
       harnessopt analyze lm-eval-logs
     """
-    from optimizer.api.analyze import analyze
     from optimizer.studies.analysis_text import render_analysis
 
-    analysis = analyze(path, baseline=baseline, pass_mark=pass_mark)
-    if as_json:
-        print_json(analysis.model_dump(mode="json"))
-    else:
-        click.echo(render_analysis(analysis))
+    analysis = optimizer.analyze(path, baseline=baseline, pass_mark=pass_mark)
+    answer(analysis, as_json, render_analysis(analysis))

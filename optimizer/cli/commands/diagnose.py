@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+import optimizer
 from optimizer.cli.common import json_option
 from optimizer.report.wording import harmless
+from optimizer.support.text import one_line
 
 if TYPE_CHECKING:
     from optimizer.api.diagnose import RunDiagnosis
@@ -37,10 +39,9 @@ def command(trajectory: str, other: str | None, atif: bool, as_json: bool) -> No
             raise click.UsageError("--atif takes one run.")
         click.echo(json.dumps(to_atif(load_trajectory(trajectory)), indent=2))
         return
-    from optimizer.api.diagnose import diagnose
     from optimizer.trajectory.digest import describe
 
-    diagnosis = diagnose(trajectory, other)
+    diagnosis = optimizer.diagnose(trajectory, other)
     if as_json:
         click.echo(json.dumps(diagnosis.model_dump(), indent=2))  # all ASCII, so no control code is left raw
         return
@@ -51,8 +52,6 @@ def command(trajectory: str, other: str | None, atif: bool, as_json: bool) -> No
 
 
 def _summary(run: "RunDiagnosis") -> str:
-    from optimizer.support.text import one_line
-
     lines = [
         run.source,
         f"  Task:   {one_line(run.task) or '(not in the record)'}",

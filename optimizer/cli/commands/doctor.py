@@ -6,24 +6,21 @@ from typing import Any
 
 import click
 
+import optimizer
 from optimizer.cli.common import json_option, print_json
+from optimizer.cli.run_options import setup_options
 from optimizer.report.wording import dollars, harmless
 
 _COLOURS = {"ok": "green", "note": "yellow", "failed": "red"}
 
 
 @click.command()
-@click.option("--model", help="A litellm name, `local` (the default) or local:REPO_OR_FILE.")
-@click.option("--api-base", metavar="URL", help="The model's endpoint.")
-@click.option("--context-window", type=int, metavar="TOKENS", help="For a model that litellm does not know.")
-@click.option("--tools/--no-tools", default=None, help="Whether the model has native tool calls.")
+@setup_options
 @click.option("--editor", help="The editor's model (default: --model).")
 @click.option("--editor-api-base", metavar="URL", help="The editor's endpoint.")
 @click.option("--judge", help="The model that compares deliverables (default: the editor's).")
 @click.option("--judge-api-base", metavar="URL", help="The judge's endpoint.")
 @click.option("--harness", metavar="DIR", help="A harness to validate.")
-@click.option("--agent", help='builtin (the default), opencode, codex, claude or command:"...".')
-@click.option("--sandbox", metavar="NAME", help="auto (the default), nono, bubblewrap or none.")
 @click.option("--allow-network", is_flag=True, default=None, help="Also look for a search provider.")
 @json_option
 def command(as_json: bool, **options: Any) -> None:
@@ -37,12 +34,10 @@ def command(as_json: bool, **options: Any) -> None:
       harnessopt doctor
       harnessopt doctor --model openai/gpt-5 --agent opencode
     """
-    from optimizer import doctor
-
     with redirect_stdout(sys.stderr):
-        checkup = doctor(**options)
+        checkup = optimizer.doctor(**options)
     if as_json:
-        print_json(checkup.model_dump(mode="json"))
+        print_json(checkup)
     else:
         for check in checkup.checks:
             state = click.style(f"{check.state:8}", fg=_COLOURS[check.state])

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from optimizer.cli.common import json_option, print_json
+import optimizer
+from optimizer.cli.common import answer, json_option
 from optimizer.support.text import counted
 
 if TYPE_CHECKING:
@@ -35,15 +36,11 @@ def command(
       harnessopt export out --to claude --into . --dry-run
       harnessopt export out/harness --to codex --into ~/project
     """
-    from optimizer.api.export import export
-
-    result = export(harness, to=to, into=into, output=output, dry_run=dry_run, overwrite=overwrite)
-    if as_json:
-        print_json(result.model_dump())
-    else:
-        # A model wrote this text, and a control code in it could hide a line from the reader.
-        text = "\n\n".join(filter(None, _paragraphs(result)))
-        click.echo("".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text))
+    result = optimizer.export(harness, to=to, into=into, output=output, dry_run=dry_run, overwrite=overwrite)
+    # A model wrote this text, and a control code in it could hide a line from the reader.
+    text = "\n\n".join(filter(None, _paragraphs(result)))
+    shown = "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
+    answer(result.model_dump(), as_json, shown)
 
 
 def _paragraphs(result: "Export") -> list[str]:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from optimizer.cli.common import json_option, print_json
+import optimizer
+from optimizer.cli.common import answer, json_option, print_json
 
 if TYPE_CHECKING:
     from case_library import Case
@@ -37,9 +38,8 @@ def list_(limit: int, as_json: bool) -> None:
 
     Example: harnessopt library list --limit 10
     """
-    from optimizer.api.library import list_cases
-
-    _print_cases(list_cases(limit), as_json, "The library is empty. `harnessopt optimize` adds to it.")
+    cases = optimizer.list_cases(limit)
+    _print_cases(cases, as_json, "The library is empty. `harnessopt optimize` adds to it.")
 
 
 @command.command()
@@ -51,9 +51,7 @@ def search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
 
     Example: harnessopt library search reconcile invoices
     """
-    from optimizer.api.library import search_cases
-
-    _print_cases(search_cases(" ".join(words), limit), as_json, "No case matches.")
+    _print_cases(optimizer.search_cases(" ".join(words), limit), as_json, "No case matches.")
 
 
 @command.command()
@@ -64,11 +62,9 @@ def show(case_id: str, as_json: bool) -> None:
 
     Example: harnessopt library show 20270101-093000-4f2a1c
     """
-    from optimizer.api.library import show_case
-
-    case, records = show_case(case_id)
+    case, records = optimizer.show_case(case_id)
     if as_json:
-        print_json({**case.model_dump(mode="json"), "track_records": [r.model_dump() for r in records]})
+        print_json({**case.model_dump(mode="json"), "track_records": records})
         return
     click.echo(f"{_heading(case)}\nAgent {case.agent}, model {case.model}, {case.tokens:,} tokens")
     click.echo(case.summary)
@@ -90,10 +86,8 @@ def forget(case_id: str, as_json: bool) -> None:
 
     Example: harnessopt library forget 20270101-093000-4f2a1c
     """
-    from optimizer.api.library import forget_case
-
-    forget_case(case_id)
-    _print({"forgotten": case_id}, as_json, f"Forgot {case_id}.")
+    optimizer.forget_case(case_id)
+    answer({"forgotten": case_id}, as_json, f"Forgot {case_id}.")
 
 
 @command.command()
@@ -105,10 +99,8 @@ def export(file: Path, case_ids: tuple[str, ...], as_json: bool) -> None:
 
     Example: harnessopt library export cases.json
     """
-    from optimizer.api.library import export_cases
-
-    count = export_cases(file, case_ids)
-    _print({"exported": count, "file": file}, as_json, f"Cases written to {file}: {count}")
+    count = optimizer.export_cases(file, case_ids)
+    answer({"exported": count, "file": file}, as_json, f"Cases written to {file}: {count}")
 
 
 @command.command("import")
@@ -119,10 +111,8 @@ def import_(file: Path, as_json: bool) -> None:
 
     Example: harnessopt library import cases.json
     """
-    from optimizer.api.library import import_cases
-
-    count = import_cases(file)
-    _print({"imported": count}, as_json, f"New cases imported: {count}")
+    count = optimizer.import_cases(file)
+    answer({"imported": count}, as_json, f"New cases imported: {count}")
 
 
 def _heading(case: "Case") -> str:
@@ -132,11 +122,4 @@ def _heading(case: "Case") -> str:
 
 def _print_cases(cases: "list[Case]", as_json: bool, if_none: str) -> None:
     lines = [f"{_heading(case)}  {' '.join(case.description.split())[:80]}" for case in cases]
-    _print([case.model_dump(mode="json") for case in cases], as_json, "\n".join(lines) or if_none)
-
-
-def _print(result: object, as_json: bool, text: str) -> None:
-    if as_json:
-        print_json(result)
-    else:
-        click.echo(text)
+    answer(cases, as_json, "\n".join(lines) or if_none)

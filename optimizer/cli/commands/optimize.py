@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+import optimizer
 from optimizer.cli.run_options import given, run_options, show, warn_of_unseen_files
 
 
@@ -36,7 +37,5 @@ def command(tasks: tuple[str, ...], as_json: bool, **options: Any) -> None:
       harnessopt optimize starter/sort-table@1-5 --out learned
       harnessopt optimize "Write memo.docx on the budget" --input ./files --model anthropic/claude-sonnet-4-5
     """
-    from optimizer import optimize
-
     warn_of_unseen_files(tasks, options["input"])
-    show(partial(optimize, *tasks, **given(options)), as_json)
+    show(partial(optimizer.optimize, *tasks, **given(options)), as_json)

@@ -2,7 +2,8 @@ from typing import Literal
 
 import click
 
-from optimizer.cli.common import json_option, print_json
+import optimizer
+from optimizer.cli.common import answer, json_option
 
 
 @click.command()
@@ -25,10 +26,5 @@ def command(file: str, revisions: Literal["accepted", "rejected", "marked"], as_
       harnessopt read budget.xlsx
       harnessopt read contract.docx --revisions accepted
     """
-    from optimizer.api.read import read
-
-    text = read(file, revisions=revisions)
-    if as_json:
-        print_json({"file": file, "revisions": revisions, "text": text})
-    else:
-        click.echo(text)
+    text = optimizer.read(file, revisions=revisions)
+    answer({"file": file, "revisions": revisions, "text": text}, as_json, text)

@@ -1,6 +1,7 @@
 import click
 
-from optimizer.cli.common import json_option, print_json
+import optimizer
+from optimizer.cli.common import answer, json_option
 
 
 @click.command()
@@ -15,10 +16,5 @@ def command(folder: str, as_json: bool) -> None:
     Example:
       harnessopt report first-run
     """
-    from optimizer import report
-
-    page = report(folder)
-    if as_json:
-        print_json({"report": page})
-    else:
-        click.echo(page)
+    page = optimizer.report(folder)
+    answer({"report": page}, as_json, str(page))

@@ -2,6 +2,7 @@ from functools import partial
 
 import click
 
+import optimizer
 from optimizer.cli.common import json_option
 from optimizer.cli.run_options import show
 
@@ -16,6 +17,4 @@ def command(folder: str, as_json: bool) -> None:
     Example:
       harnessopt resume harnessopt-runs/20270101-093000-4f2a1c
     """
-    from optimizer import resume
-
-    show(partial(resume, folder), as_json)
+    show(partial(optimizer.resume, folder), as_json)

@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+import optimizer
 from optimizer.cli.run_options import given, run_options, show, warn_of_unseen_files
 
 
@@ -22,7 +23,5 @@ def command(tasks: tuple[str, ...], as_json: bool, **options: Any) -> None:
       harnessopt run ./tasks --harness ./learned/harness --model openai/gpt-5 --concurrency 8
       harnessopt run "Save the sum of the invoices as total.txt" --input ./march --harness ./first-run/harness
     """
-    from optimizer import run
-
     warn_of_unseen_files(tasks, options["input"])
-    show(partial(run, *tasks, **given(options)), as_json)
+    show(partial(optimizer.run, *tasks, **given(options)), as_json)

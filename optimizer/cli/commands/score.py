@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+import optimizer
 from optimizer.cli.common import json_option, print_json
 
 _MARKS = {True: "pass", False: "FAIL", None: "-"}
@@ -33,11 +34,9 @@ def command(
       harnessopt score my-task out --judge openai/gpt-5 --json
       harnessopt score 'OfficeBench#1-10/0' workspace
     """
-    from optimizer.api.score import score
-
-    result = score(task, folder, judge=judge, api_base=api_base, sandbox=sandbox)
+    result = optimizer.score(task, folder, judge=judge, api_base=api_base, sandbox=sandbox)
     if as_json:
-        print_json(result.model_dump(mode="json"))
+        print_json(result)
     else:
         for check in result.checks:
             mark = f"{check.earned:.0%}" if check.earned and not check.passed else _MARKS[check.passed]

@@ -3,8 +3,9 @@ from typing import Any
 
 import click
 
-from optimizer.cli.common import json_option, print_json
-from optimizer.cli.run_options import given, out_option, show
+import optimizer
+from optimizer.cli.common import answer, json_option
+from optimizer.cli.run_options import given, out_option, rollout_options, sandbox_option, show
 
 
 @click.command()
@@ -22,15 +23,13 @@ from optimizer.cli.run_options import given, out_option, show
 @click.option("--context-window", type=int, metavar="TOKENS", help="For models that litellm does not know.")
 @click.option("--tools/--no-tools", default=None, help="Whether the models have native tool calls.")
 @click.option("--agent", "agents", multiple=True, help="An agent to study; may be repeated.")
-@click.option("--harness", metavar="DIR", help="The harness to start from.")
+@rollout_options
 @click.option("--library", metavar="PATH", help="A case library, used frozen.  [default: an empty one]")
 @click.option("--recipe", metavar="NAME", help="lean (the default) or paper.")
 @click.option("--rounds", type=int, help="Rounds of edits.")
 @click.option("--width", type=int, help="Lines of search.")
-@click.option("--max-steps", type=int, help="Steps a rollout may take.")
-@click.option("--max-seconds", type=float, help="Time a rollout may take.")
 @click.option("--budget-tokens", type=int, help="For each run, not for the study.")
-@click.option("--sandbox", metavar="NAME", help="auto (the default), nono, bubblewrap or none.")
+@sandbox_option
 @click.option("--with", "add", multiple=True, metavar="METHOD", help="Add an arm, such as memory-only.")
 @click.option("--move-to", metavar="MODEL", help="Also run each finished harness on this model.")
 @click.option(
@@ -57,12 +56,9 @@ def command(design: str, as_json: bool, **options: Any) -> None:
       harnessopt study ablation --tasks starter@1-3 --skip stream --dry-run
       harnessopt study grid.yaml --out grid
     """
-    from optimizer import study
-
-    call = partial(study, design, **given(options))
-    if not options["dry_run"]:
-        show(call, as_json)
-    elif as_json:
-        print_json(call().model_dump(mode="json"))
+    call = partial(optimizer.study, design, **given(options))
+    if options["dry_run"]:
+        forecast = call()
+        answer(forecast, as_json, forecast.summary)
     else:
-        click.echo(call().summary)
+        show(call, as_json)

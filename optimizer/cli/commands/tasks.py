@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from optimizer.cli.common import json_option, print_json
+import optimizer
+from optimizer.cli.common import answer, json_option
 
 
 @click.group()
@@ -25,15 +26,10 @@ def list_command(as_json: bool) -> None:
     Example:
       harnessopt tasks list --json
     """
-    from optimizer.api.tasks import list_tasks
-
-    families = list_tasks()
-    if as_json:
-        print_json([family._asdict() for family in families])
-        return
+    families = optimizer.list_tasks()
     width = max(len(family.name) for family in families)
-    for family in families:
-        click.echo(f"{family.name:{width}}  {family.half:9}  {family.summary}")
+    lines = [f"{family.name:{width}}  {family.half:9}  {family.summary}" for family in families]
+    answer([family._asdict() for family in families], as_json, "\n".join(lines))
 
 
 @command.command("write")
@@ -48,10 +44,5 @@ def write_command(name: str, folder: Path, as_json: bool) -> None:
       harnessopt tasks write starter/column-total@7 my-task
       harnessopt tasks write starter my-tasks
     """
-    from optimizer.api.tasks import write_task
-
-    written = write_task(name, folder)
-    if as_json:
-        print_json({"tasks": written})
-    else:
-        click.echo("\n".join(f"Wrote {path}" for path in written))
+    written = optimizer.write_task(name, folder)
+    answer({"tasks": written}, as_json, "\n".join(f"Wrote {path}" for path in written))
