@@ -8,17 +8,18 @@ from typing import Any
 
 from office_tasks import Task, load_task, names_task
 from optimizer.api.blocking import blocking
-from optimizer.api.pages import with_page, write_inner_page
+from optimizer.api.pages import finish_with_page
 from optimizer.errors import UsageError, task_errors
 from optimizer.models.connect import Models
 from optimizer.models.model import well_formed
 from optimizer.rollouts.folder import RunFolder, default_out, require_unused
 from optimizer.runs.events import Progress
-from optimizer.runs.lifecycle import Command, PathLike, create, finish, require_unmounted
+from optimizer.runs.lifecycle import Command, PathLike, create, require_unmounted
 from optimizer.runs.result import Result
 from optimizer.settings import load_settings
 from optimizer.streams.batch import Batch
 from optimizer.streams.naming import expand
+from optimizer.streams.stream import create_stream
 from optimizer.support.paths import user_path
 from optimizer.support.text import one_line
 
@@ -64,29 +65,24 @@ async def _start(
     metric = options.pop("metric", None)
     if metric is not None and not callable(metric):
         raise UsageError("metric= takes a function of a task and a finished workspace.")
-    settings, folder = (
-        load_settings(**options, has_metric=bool(metric)),
-        RunFolder(Path(out or default_out())),
-    )
+    settings = load_settings(**options, has_metric=bool(metric))
+    folder = RunFolder(Path(out or default_out()))
     require_unused(folder.path)
     tasks = expand(given, has_inputs=bool(inputs))
     async with Models() as models:
         if len(tasks) > 1:
-            from optimizer.streams.stream import create_stream, finish_stream
-
             # `create` would find this only when a task's turn came.
             require_unmounted(settings, folder, tasks)
             await create_stream(command, tasks, settings, folder.path, models)
-            return await with_page(
-                folder, finish_stream(folder.path, models, progress, write_inner_page, metric)
-            )
-        with _as_task(tasks[0], [inputs] if isinstance(inputs, str | Path) else inputs) as (name, loaded):
-            await create(command, name, loaded, settings, folder, models)
-        return await with_page(folder, finish(folder, models, progress, metric=metric))
+        else:
+            with _as_task(tasks[0], inputs) as (name, loaded):
+                await create(command, name, loaded, settings, folder, models)
+        return await finish_with_page(folder, models, progress, metric)
 
 
 @contextmanager
-def _as_task(task: PathLike | Task, inputs: Sequence[PathLike]) -> Iterator[tuple[str, Task]]:
+def _as_task(task: PathLike | Task, inputs: PathLike | Sequence[PathLike]) -> Iterator[tuple[str, Task]]:
+    inputs = [inputs] if isinstance(inputs, str | Path) else inputs
     with tempfile.TemporaryDirectory() as scratch:
         if isinstance(task, Task):
             yield one_line(task.instruction, 60), task

@@ -1,25 +1,36 @@
 """Giving new results their pages. The work is paid for, so a page that fails is only a warning."""
 
-from collections.abc import Awaitable
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 from optimizer.api.report import report
+from optimizer.models.connect import Models
 from optimizer.report import PAGE
 from optimizer.rollouts.folder import RunFolder
+from optimizer.rollouts.run import Metric
+from optimizer.runs.events import Progress
+from optimizer.runs.lifecycle import finish
 from optimizer.runs.result import Result, RunFailedError
+from optimizer.streams import PLAN_FILE
 from optimizer.streams.batch import Batch
+from optimizer.streams.stream import finish_stream
 from optimizer.support.json_files import read_json, write_json
 
-Outcome = TypeVar("Outcome", Result, Batch)
+Outcome = TypeVar("Outcome", bound=Result | Batch)
 
 
-async def with_page(folder: RunFolder, work: Awaitable[Outcome]) -> Outcome:
-    """Await a run or stream and write its page, even if it fails. One that had finished keeps its page."""
+async def finish_with_page(
+    folder: RunFolder, models: Models, progress: Progress | None, metric: Metric | None
+) -> Result | Batch:
+    """Finish a run or stream and write its page, even if it fails. One that had finished keeps its page."""
     before = _written_at(folder)
+    result: Result | Batch
     try:
-        result = await work
+        if (folder.path / PLAN_FILE).is_file():
+            result = await finish_stream(folder.path, models, progress, write_inner_page, metric)
+        else:
+            result = await finish(folder, models, progress, metric=metric)
     except RunFailedError as error:
         error.result = _add_page(folder, error.result)
         raise

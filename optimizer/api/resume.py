@@ -4,16 +4,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from optimizer.api.blocking import blocking
-from optimizer.api.pages import with_page, write_inner_page
+from optimizer.api.pages import finish_with_page
 from optimizer.models.connect import Models
 from optimizer.rollouts.folder import RunFolder
 from optimizer.rollouts.run import Metric
 from optimizer.runs.events import Progress
-from optimizer.runs.lifecycle import finish
 from optimizer.runs.result import Result
-from optimizer.streams import PLAN_FILE
 from optimizer.streams.batch import Batch
-from optimizer.streams.stream import finish_stream
 from optimizer.studies.folder import StudyFolder
 
 if TYPE_CHECKING:
@@ -28,11 +25,8 @@ async def aresume(
         from optimizer.api.study import carry_out
 
         return await carry_out(study, study.plan(), progress)
-    run = RunFolder(Path(folder))
     async with Models() as models:
-        if (run.path / PLAN_FILE).is_file():
-            return await with_page(run, finish_stream(run.path, models, progress, write_inner_page, metric))
-        return await with_page(run, finish(run, models, progress, metric=metric))
+        return await finish_with_page(RunFolder(Path(folder)), models, progress, metric)
 
 
 resume = blocking(aresume)
