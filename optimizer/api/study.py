@@ -41,7 +41,7 @@ async def astudy(
         raise UsageError("The concurrency must be 1 or more.")
     plan = make_plan(load_design(design, **options))
     if dry_run:
-        return await forecast(plan)
+        return forecast(plan)
     folder = StudyFolder(Path(out or default_out()))
     if folder.plan_file.exists():
         earlier = folder.plan()

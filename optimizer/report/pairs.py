@@ -40,11 +40,9 @@ class Pairs:
     def link(self, rollout: str | None, step: int | None, beside: str | None = None) -> str | None:
         """The anchor of a step, next to `beside` if the two form a pair. None if there is no such step."""
         pairs = self._showing(rollout)
-        if (
-            not rollout
-            or not pairs
-            or step not in {s.number for s in self.rollouts[rollout].trajectory.steps}
-        ):
+        if not rollout or not pairs:
+            return None
+        if step not in {each.number for each in self.rollouts[rollout].trajectory.steps}:
             return None
         wanted = (pair for name in (beside, rollout) for pair in pairs if pair.id == name)
         return next(wanted, pairs[0]).anchor(rollout, step or 0)

@@ -123,13 +123,14 @@ def _markdown(result: StudyResult, scrub: Scrubber) -> str:
     def listed(sentences: tuple[str, ...]) -> str:
         return "\n".join(f"- {as_text(scrub(sentence))}" for sentence in sentences)
 
+    def tables(analysis: Analysis) -> str:
+        return render_analysis(analysis).partition("\n\n")[2]  # less its title
+
     sections = {
         f"Study: {as_text(result.study)}": listed(result.answer),
         "Notes": listed(result.notes),
-        "On the study's tasks": render_analysis(result.analysis).partition("\n\n")[2],
+        "On the study's tasks": tables(result.analysis),
     }
     if result.unseen_analysis:
-        sections["Single runs on unseen instances"] = render_analysis(result.unseen_analysis).partition(
-            "\n\n"
-        )[2]
+        sections["Single runs on unseen instances"] = tables(result.unseen_analysis)
     return "\n".join(f"# {title}\n\n{text}\n" for title, text in sections.items())

@@ -94,10 +94,8 @@ async def _verdict(run: Run, edit: Edit, having: Rollout, lacking: Rollout) -> t
     if run.gateway.budget.refused and preference.basis == "unverified":
         return "untested", "The budget ran out."
     if preference.better:
-        return (
-            "helped" if preference.better == having.id else "hurt",
-            f"{having.id} had it. {preference.reason}",
-        )
+        verdict: Verdict = "helped" if preference.better == having.id else "hurt"
+        return verdict, f"{having.id} had it. {preference.reason}"
     difference = await asyncio.to_thread(contrast, lacking, having)
     if gone := [signal.kind for signal in difference.gone if signal.kind in edit.signals]:
         return "helped", f"The fault that it is for is gone: {gone[0].replace('_', ' ')}."

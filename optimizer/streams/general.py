@@ -19,12 +19,11 @@ def assemble(
     passed_over = f"only the {MOST_COMPONENTS} most promising components are checked"
     for rank, candidate in sorted(enumerate(candidates), key=lambda each: -len(each[1].tasks("helped"))):
         standing, reason = _standing(candidate)
-        if standing != "left_out" and (
-            obstacle := _obstacle(start, [*taken, candidate.edit], context_window)
-        ):
-            standing, reason = "left_out", f"{reason}, but {obstacle}"
         if standing != "left_out":
-            taken.append(candidate.edit)
+            if obstacle := _obstacle(start, [*taken, candidate.edit], context_window):
+                standing, reason = "left_out", f"{reason}, but {obstacle}"
+            else:
+                taken.append(candidate.edit)
         checked = _checked(candidate, why_unchecked if rank < MOST_COMPONENTS else passed_over)
         components.append(
             GeneralComponent(
@@ -53,10 +52,8 @@ def _standing(candidate: Candidate) -> tuple[Standing, str]:
         return "left_out", record
     if played := candidate.carried_into_play:
         harm = "unharmed" if candidate.checks else "where no harm was noticed"
-        return (
-            "carried_unharmed",
-            f"{record}, and was carried into play on {counted(len(played), 'task')}, {harm}",
-        )
+        record += f", and was carried into play on {counted(len(played), 'task')}, {harm}"
+        return "carried_unharmed", record
     offered = candidate.carried or candidate.checks
     if offered and not any(check.came_into_play for check in candidate.checks):
         return "left_out", f"{record}, and never came into play on another"

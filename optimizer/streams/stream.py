@@ -103,8 +103,7 @@ class _Stream:
         pending = iter(sorted(unfinished, key=lambda slot: slot.status == "failed"))
         # Run one at a time until one finishes, so that the rest can learn from it and a bad key fails early.
         for slot in pending:
-            if not self.stopped:
-                await self.guarded(self.run_task, slot)
+            await self.guarded(self.run_task, slot)
             if slot.finished:
                 break
         await self.side_by_side(self.run_task, pending)
@@ -120,8 +119,7 @@ class _Stream:
 
         async def worker() -> None:
             for slot in queue:
-                if not self.stopped:
-                    await self.guarded(work, slot)
+                await self.guarded(work, slot)
 
         async with asyncio.TaskGroup() as workers:
             for _ in range(self.settings.concurrency or _usual_concurrency(self.settings)):
@@ -129,6 +127,8 @@ class _Stream:
 
     async def guarded(self, work: Callable[[Slot], Awaitable[None]], slot: Slot) -> None:
         """A failure ends its own task, and the stream only if the next task would meet it too."""
+        if self.stopped:
+            return
         try:
             await work(slot)
             self.model_failures = 0
@@ -187,16 +187,8 @@ class _Stream:
         with locked(slot.path), closing(Ledger(slot.check_ledger)) as ledger:
             ledger.mark_lost()
             share = Share(self.budget, ledger.bill())
-            run = Run(
-                slot,
-                manifest,
-                resources,
-                ledger,
-                as_events(self.progress, manifest),
-                None,
-                share,
-                self.metric,
-            )
+            listener = as_events(self.progress, manifest)
+            run = Run(slot, manifest, resources, ledger, listener, None, share, self.metric)
             await prepare(run, {"": manifest.task})
             for trial in trials:
                 if not self.budget.refused:

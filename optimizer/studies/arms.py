@@ -1,6 +1,6 @@
 """Arms: each method for each model, agent and harness, and which of them are set against which."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import product
 from typing import Any, Literal
 
@@ -15,7 +15,8 @@ from optimizer.settings import MANUAL, Settings, load_settings
 from optimizer.studies.methods import ITSELF, Method, nearest
 from optimizer.studies.rewording import WORDINGS, reword
 
-Topic = Literal["gain", "control", "unseen", "ablation", "sensitivity", "noise"]
+Topic = Literal["gain", "unseen", "ablation", "sensitivity", "control", "noise"]
+"""In the order in which a study's answer takes them."""
 
 
 class Arm(BaseModel, frozen=True):
@@ -70,9 +71,26 @@ class Arms:
                 there = default.settings.model_copy(update={"model": arm.model})
                 self._pair("gain", arm, self._add(default.name, default.method, there, harness))
             else:
-                self.pairs += _pairs(arm, list(group.values()))
+                self._compare(arm, list(group.values()))
         if self.unseen:
             self._unseen(list(group.values()))
+
+    def _compare(self, arm: Arm, group: list[Arm]) -> None:
+        method, default = arm.method, group[0]
+        loops = [each for each in group if each.method.does == "optimize"]
+        whole = next((a for a in group if a.method.like == "frozen" and a.source == arm.source), default)
+        if method.topic == "control":
+            for loop in loops:
+                if loop.id == arm.source or (not arm.source and loop.method.topic == "gain"):
+                    self._pair("control", loop, arm)
+        if method.without:
+            self._pair("ablation", arm, whole)
+        elif method.topic != "ablation" or arm in loops[:1]:
+            self._pair(method.topic, arm, default)
+        if arm in loops[1:]:
+            # The paper's recipe is a yardstick, wherever it stands in the list.
+            first, second = (loops[0], arm) if method.like == "paper" else (arm, loops[0])
+            self._pair("ablation", first, second)
 
     def _unseen(self, group: list[Arm]) -> None:
         finished = [arm for arm in group if _is_plain_loop(arm) and arm.method.topic == "gain"]
@@ -151,21 +169,3 @@ def _start(method: Method, harness: Harness) -> Harness:
         raise UsageError(f"There is no wording {method.wording}. {nearest(method.wording, WORDINGS)}")
     harness = reword(harness, method.wording) if method.wording else harness
     return apply(harness, stock()) if method.stock == "all" else harness
-
-
-def _pairs(arm: Arm, group: list[Arm]) -> Iterator[Pair]:
-    method, default = arm.method, group[0]
-    loops = [each for each in group if each.method.does == "optimize"]
-    whole = next((a for a in group if a.method.like == "frozen" and a.source == arm.source), default)
-    if method.topic == "control":
-        for loop in loops:
-            if loop.id == arm.source or (not arm.source and loop.method.topic == "gain"):
-                yield Pair(topic="control", arm=loop.id, against=arm.id)
-    if method.without:
-        yield Pair(topic="ablation", arm=arm.id, against=whole.id)
-    elif method.topic != "ablation" or arm in loops[:1]:
-        yield Pair(topic=method.topic, arm=arm.id, against=default.id)
-    if arm in loops[1:]:
-        # The paper's recipe is a yardstick, wherever it stands in the list.
-        first, second = (loops[0], arm) if method.like == "paper" else (arm, loops[0])
-        yield Pair(topic="ablation", arm=first.id, against=second.id)

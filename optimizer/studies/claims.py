@@ -37,9 +37,9 @@ def with_interval(estimate: Estimate, spec: str, unit: str = "") -> str:
 def verdict_of(difference: Difference | None) -> Verdict:
     if difference is None:
         return "unmeasured"
-    return (
-        "unclear" if not difference.gain.excludes_zero else "higher" if difference.gain.mean > 0 else "lower"
-    )
+    if not difference.gain.excludes_zero:
+        return "unclear"
+    return "higher" if difference.gain.mean > 0 else "lower"
 
 
 def compared(first: str, second: str, difference: Difference | None) -> str:
@@ -82,12 +82,8 @@ def splits(pairs: Sequence[Pair], arms: Mapping[str, Arm], rows: Rows) -> Iterat
         frozen = arms[pair.arm]
         followers = [arm for arm in arms.values() if arm.source == frozen.source]
         stock = next((arm for arm in followers if arm.method.stock == "adopted"), None)
-        if (
-            frozen.method.like != "frozen"
-            or frozen.unseen
-            or frozen.method.to
-            or not (frozen.source and stock)
-        ):
+        is_plain = frozen.method.like == "frozen" and not frozen.unseen and not frozen.method.to
+        if not (is_plain and frozen.source and stock):
             continue
         ladder = scored_in_all([rows[id] for id in (pair.against, stock.id, frozen.id, frozen.source)])
         parts = {"total": (3, 0), "stock": (1, 0), "editor": (2, 1), "selection": (3, 2)}

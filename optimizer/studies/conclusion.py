@@ -4,13 +4,14 @@ import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import fmean
+from typing import get_args
 
 from optimizer.disclosure import DisclosureCard, disclosure_card
 from optimizer.loop.records import rollouts_of
 from optimizer.models.ledger import Bill, total_bill
 from optimizer.rollouts.folder import RunFolder
 from optimizer.studies.analysis import Analysis, analyze_rows
-from optimizer.studies.arms import Arm
+from optimizer.studies.arms import Arm, Topic
 from optimizer.studies.claims import claim, name_of, split_sentence, splits
 from optimizer.studies.folder import UNSEEN_FILE, Record, StudyFolder
 from optimizer.studies.outcome import ArmSummary, Missing, StudyResult
@@ -21,8 +22,6 @@ from optimizer.studies.results import RESULTS_FILE, write_results
 from optimizer.studies.summary import summarize
 from optimizer.support.json_files import read_json, write_json
 from optimizer.trajectory.metrics import recovery
-
-_TOPICS = ("gain", "unseen", "ablation", "sensitivity", "control", "noise")
 
 
 def conclude(folder: StudyFolder, plan: Plan, stopped: str | None) -> StudyResult:
@@ -51,7 +50,7 @@ def _gather(folder: StudyFolder, plan: Plan, stopped: str | None) -> StudyResult
     rows = {id: [record.row for record in own] for id, own in records.items()}
     analysis = _table(folder, plan, records, unseen=False)
     assert analysis
-    pairs = sorted((p for p in plan.pairs if rows[p.arm]), key=lambda pair: _TOPICS.index(pair.topic))
+    pairs = sorted((p for p in plan.pairs if rows[p.arm]), key=lambda pair: get_args(Topic).index(pair.topic))
     claims = [claim(pair, arms, rows) for pair in pairs]
     leading: list[str] = []
     lesser: list[str] = []
@@ -135,11 +134,9 @@ def _card(folder: StudyFolder, records: Sequence[Record]) -> DisclosureCard:
     layers = {name: Counter([text]) for name, text in first.layers.items()}
     decoding, seeds, harnesses = first.decoding, {*first.seeds}, {first.harness}
     for card in cards:
-        decoding, seeds, harnesses = (
-            card.decoding | decoding,
-            seeds | {*card.seeds},
-            harnesses | {card.harness},
-        )
+        decoding = card.decoding | decoding
+        seeds.update(card.seeds)
+        harnesses.add(card.harness)
         for name, text in card.layers.items():
             layers[name][text] += 1
     tokens, usd = _bill(records)

@@ -93,8 +93,7 @@ def load_design(source: str | Path, *, add: Any = (), move_to: str | None = None
     if "model" in given:
         given["models"] = given.pop("model")
     stated = _named(str(source), given) if source in NAMED else _read(Path(source).expanduser())
-    stated = _with_tables(stated)
-    given = _with_tables(given)
+    stated, given = _with_tables(stated), _with_tables(given)
     settings = {name: given.pop(name) for name in list(given) if name not in Design.model_fields}
     added = _as_list(add) + ([{"name": "moved", "to": move_to}] if move_to else [])
     design = _validated(stated, source)
@@ -104,7 +103,7 @@ def load_design(source: str | Path, *, add: Any = (), move_to: str | None = None
             **given,
             "tables": {**design.tables, **given.get("tables", {})},
             "methods": [*(method.model_dump() for method in design.methods), *added],
-            "skip": [*design.skip, *_validated({"name": "", "skip": given.get("skip", ())}, source).skip],
+            "skip": [*design.skip, *_as_list(given.get("skip", ()))],
             "settings": {**design.settings, **settings},
         },
         source,

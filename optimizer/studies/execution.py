@@ -6,6 +6,7 @@ import tempfile
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,22 +47,18 @@ async def here(plan: Plan, progress: Progress | None) -> AsyncIterator[Place]:
         yield Place(work, 1 if embedded else _AT_ONCE)
 
 
+@dataclass
 class Execution:
-    def __init__(
-        self,
-        folder: StudyFolder,
-        plan: Plan,
-        place: Place,
-        teller: Teller,
-        after_run: Callable[[RunFolder], None],
-    ) -> None:
-        """`after_run` is called on this machine with the folder of each run that was attempted."""
-        self.folder, self.plan, self.place, self.teller = folder, plan, place, teller
-        self.after_run = after_run
-        self.sharing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self.failures: Counter[str] = Counter()
-        self.stopped: str | None = None
-        """Why the study ended early."""
+    folder: StudyFolder
+    plan: Plan
+    place: Place
+    teller: Teller
+    after_run: Callable[[RunFolder], None]
+    """Is called on this machine with the folder of each run that was attempted."""
+    sharing: defaultdict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
+    failures: Counter[str] = field(default_factory=Counter)
+    stopped: str | None = None
+    """Why the study ended early."""
 
     async def run(self, concurrency: int | None) -> None:
         chains = self.plan.chains()

@@ -42,7 +42,7 @@ class Forecast(BaseModel, frozen=True):
     arms: tuple[ArmForecast, ...]
 
 
-async def forecast(plan: Plan) -> Forecast:
+def forecast(plan: Plan) -> Forecast:
     runs = Counter(arm.id for group in plan.groups() for arm in group.arms)
     by_id = {arm.id: arm for arm in plan.arms}
     arms = [_arm(arm, by_id.get(arm.source or ""), runs[arm.id]) for arm in plan.arms if runs[arm.id]]

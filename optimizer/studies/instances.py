@@ -29,13 +29,11 @@ def find_tasks(specs: Sequence[str], *, has_grader: bool) -> tuple[StudyTask, ..
         names = list(dict.fromkeys(name for spec in specs for name in task_names(spec)))
         for name in names:
             families.setdefault(_family(name, has_grader), []).append(name)
-    tasks = {
-        name: StudyTask(
-            name=name, family=family, unseen=Instance(name=other, family=family) if other else None
-        )
-        for family, members in families.items()
-        for name, other in zip(members, _unseen(family, members), strict=True)
-    }
+    tasks = {}
+    for family, members in families.items():
+        for name, other in zip(members, _unseen(family, members), strict=True):
+            unseen = Instance(name=other, family=family) if other else None
+            tasks[name] = StudyTask(name=name, family=family, unseen=unseen)
     return tuple(tasks[name] for name in names)
 
 

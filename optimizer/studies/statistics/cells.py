@@ -40,28 +40,25 @@ def summarize_cell(runs: pd.DataFrame, means: pd.DataFrame, full_marks: float | 
         runs=len(runs),
         missing=int(runs["score"].isna().sum()),
         statuses={status: count for status, count in runs["status"].value_counts().items() if status},
-        score=_within_scale(_known_estimate(means["score"]), full_marks),
+        score=_estimate(means["score"], full_marks),
         tokens=known_mean(means["tokens"]),
         usd=known_mean(means["usd"]),
-        gain_over_reference=_known_estimate(over_reference),
+        gain_over_reference=_estimate(over_reference),
         share_worse_than_reference=known_mean(worse),
         worse_than_reference=None if worse.empty else estimate_share(worse),
-        best_in_pool=_within_scale(_known_estimate(means["best_score"]), full_marks),
-        selector_loss=_within_scale(_known_estimate(means["selector_loss"]), full_marks),
+        best_in_pool=_estimate(means["best_score"], full_marks),
+        selector_loss=_estimate(means["selector_loss"], full_marks),
         edits=edits,
         edits_refused=refused,
         refusal_rate=refused / edits if edits and refused is not None else None,
     )
 
 
-def _known_estimate(by_task: pd.Series) -> Estimate | None:
-    known = by_task.dropna()
-    return None if known.empty else estimate(known)
-
-
-def _within_scale(score: Estimate | None, full_marks: float | None) -> Estimate | None:
-    if score is None or score.low is None or score.high is None or full_marks is None:
-        return score
-    if not 0 <= score.mean <= full_marks:
+def _estimate(by_task: pd.Series, full_marks: float | None = None) -> Estimate | None:
+    """Over the tasks with a value. With `full_marks`, the interval is kept within the scale."""
+    if (known := by_task.dropna()).empty:
+        return None
+    score = estimate(known)
+    if score.low is None or score.high is None or full_marks is None or not 0 <= score.mean <= full_marks:
         return score
     return score.model_copy(update={"low": max(score.low, 0.0), "high": min(score.high, full_marks)})
