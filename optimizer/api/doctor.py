@@ -4,7 +4,7 @@ import asyncio
 import os
 import shutil
 import tempfile
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -74,25 +74,26 @@ class _Found(NamedTuple):
 
 async def adoctor(**options: Any) -> Checkup:
     """Check the set-up that `optimize` would have with these options. A hosted model gets one tiny call."""
-    checks: list[Diagnostic] = []
+    found = [("settings", _settings(options))]
 
     async def check(name: str, looking: Awaitable[_Found]) -> None:
         try:
-            found = await looking
+            found.append((name, await looking))
         except (HarnessoptError, HarnessError, OSError) as error:
-            found = _Found("failed", str(error))
-        checks.append(Diagnostic(name=name, **found._asdict()))
+            found.append((name, _Found("failed", str(error))))
+
+    def failed() -> bool:
+        return any(each.state == "failed" for _, each in found)
 
     with tempfile.TemporaryDirectory() as scratch, closing(Ledger(Path(scratch, "ledger.db"))) as ledger:
-        checks.append(Diagnostic(name="settings", **_settings(options)._asdict()))
-        if checks[0].state == "ok":
+        if not failed():
             settings, seen = load_settings(**options), set()
             for role in NEEDS:
                 if (model := settings.for_model(role)) not in seen:
                     seen.add(model)
                     tag = CallTag(role, role, "doctor")
                     await check(f"{role} model", _model(*model, settings, Gateway(ledger), tag))
-            if not any(each.state == "failed" for each in checks):
+            if not failed():
                 for role, ability in NEEDS.items():
                     await check(f"{role} profile", _profile(*settings.for_model(role), ability))
             await check("sandbox", _sandbox(settings))
@@ -104,9 +105,8 @@ async def adoctor(**options: Any) -> Checkup:
             if settings.allow_network:
                 await check("search", _search(settings))
         tokens, usd = ledger.bill()
-    checks += _optional_programs()
-    failed = any(each.state == "failed" for each in checks)
-    return Checkup(status="failed" if failed else "ready", checks=tuple(checks), tokens=tokens, usd=usd)
+    checks = tuple(Diagnostic(name=name, **each._asdict()) for name, each in (*found, *_optional_programs()))
+    return Checkup(status="failed" if failed() else "ready", checks=checks, tokens=tokens, usd=usd)
 
 
 doctor = blocking(adoctor)
@@ -246,23 +246,14 @@ async def _search(settings: Settings) -> _Found:
         return _Found("note", str(error))
 
 
-def _optional_programs() -> list[Diagnostic]:
+def _optional_programs() -> Iterator[tuple[str, _Found]]:
     """They are looked for, and never run."""
-    wanted = [
-        ("LibreOffice", find_program(), "grading workbooks with formulas", "Install LibreOffice."),
-        ("git", shutil.which("git"), "tasks in a repository", "Install git."),
-    ]
-    checks = [
-        Diagnostic(name=name, state="ok", detail=path)
-        if path
-        else Diagnostic(name=name, state="note", detail=f"Not found. It is needed only for {use}.", fix=fix)
-        for name, path, use, fix in wanted
-    ]
-    return checks + [
-        Diagnostic(name=each.agent, state="ok", detail=str(each.program))
-        if each.program
-        else Diagnostic(
-            name=each.agent, state="note", detail=f"Only for --agent {each.agent}. {each.problem}"
-        )
-        for each in installed_agents()
-    ]
+    for name, path, use in (
+        ("LibreOffice", find_program(), "grading workbooks with formulas"),
+        ("git", shutil.which("git"), "tasks in a repository"),
+    ):
+        absent = _Found("note", f"Not found. It is needed only for {use}.", f"Install {name}.")
+        yield name, _Found("ok", path) if path else absent
+    for each in installed_agents():
+        absent = _Found("note", f"Only for --agent {each.agent}. {each.problem}")
+        yield each.agent, _Found("ok", str(each.program)) if each.program else absent

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from optimizer.api.report import report
 from optimizer.models.connect import Models
@@ -57,7 +57,7 @@ def try_report(folder: Path) -> str | None:
 
 def _add_page(folder: RunFolder, result: Outcome) -> Outcome:
     if (warning := try_report(folder.path)) and warning not in result.warnings:
-        result = result.model_copy(update={"warnings": (*result.warnings, warning)})
+        result = cast(Outcome, result.model_copy(update={"warnings": (*result.warnings, warning)}))
         with suppress(OSError):  # A full disk must not hide the result from the caller.
             write_json(folder.result, result)
     return result

@@ -25,7 +25,7 @@ def scored_in_all(arms: Sequence[Sequence[ResultRow]]) -> list[Sequence[ResultRo
 def points(gain: Estimate) -> str:
     if gain.low is None or gain.high is None:
         return f"{gain.mean:+z.1f} points (too few tasks or too little variation for an interval)"
-    return f"{gain.mean:+z.1f} points (95% interval {gain.low:+z.1f} to {gain.high:+z.1f})"
+    return with_interval(gain, "+z.1f", " points")
 
 
 def with_interval(estimate: Estimate, spec: str, unit: str = "") -> str:

@@ -92,22 +92,17 @@ def load_design(source: str | Path, *, add: Any = (), move_to: str | None = None
     given = {name: value for name, value in options.items() if value not in (None, ())}
     if "model" in given:
         given["models"] = given.pop("model")
-    stated = _named(str(source), given) if source in NAMED else _read(Path(source).expanduser())
-    stated, given = _with_tables(stated), _with_tables(given)
+    design = _named(str(source), given) if source in NAMED else _read(Path(source).expanduser())
+    given = _with_tables(given)
     settings = {name: given.pop(name) for name in list(given) if name not in Design.model_fields}
     added = _as_list(add) + ([{"name": "moved", "to": move_to}] if move_to else [])
-    design = _validated(stated, source)
-    return _validated(
-        {
-            **stated,
-            **given,
-            "tables": {**design.tables, **given.get("tables", {})},
-            "methods": [*(method.model_dump() for method in design.methods), *added],
-            "skip": [*design.skip, *_as_list(given.get("skip", ()))],
-            "settings": {**design.settings, **settings},
-        },
-        source,
-    )
+    combined = {
+        "tables": {**design.tables, **given.get("tables", {})},
+        "methods": [*(method.model_dump() for method in design.methods), *added],
+        "skip": [*design.skip, *_as_list(given.get("skip", ()))],
+        "settings": {**design.settings, **settings},
+    }
+    return _validated(dict(design) | given | combined, source)
 
 
 def _with_tables(fields: dict[str, Any]) -> dict[str, Any]:
@@ -118,7 +113,7 @@ def _with_tables(fields: dict[str, Any]) -> dict[str, Any]:
     return {**fields, "models": list(models), "tables": {**fields.get("tables", {}), **tables}}
 
 
-def _named(name: str, given: dict[str, Any]) -> dict[str, Any]:
+def _named(name: str, given: dict[str, Any]) -> Design:
     methods: list[Any]
     if name == "self-edit":
         methods = ["self-edited"]
@@ -139,10 +134,11 @@ def _named(name: str, given: dict[str, Any]) -> dict[str, Any]:
         methods += ["frozen", "frozen-stock", *(f"without-{kind}" for kind in get_args(Kind))]
     else:
         methods = [*WORDINGS]
-    return {"name": name, "methods": methods, "unseen": name in ("self-edit", "weak-vs-strong")}
+    unseen = name in ("self-edit", "weak-vs-strong")
+    return _validated({"name": name, "methods": methods, "unseen": unseen}, name)
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _read(path: Path) -> Design:
     if path.suffix.lower() not in (".yaml", ".yml"):
         raise UsageError(f"{path} is neither a study nor a .yaml file. {nearest(str(path), NAMED)}")
     with task_errors():
@@ -157,15 +153,18 @@ def _read(path: Path) -> dict[str, Any]:
     def beside(name: str | Path) -> Path:
         return path.parent / Path(name).expanduser()
 
-    if harness := design.settings.get("harness"):
-        stated["settings"]["harness"] = beside(str(harness))
-    if mounts := design.settings.get("mount"):
-        stated["settings"]["mount"] = [beside(str(each)) for each in _as_list(mounts)]
-    return stated | {
-        "tasks": [str(beside(t)) if beside(t.partition("#")[0]).exists() else t for t in design.tasks],
+    settings = dict(design.settings)
+    if harness := settings.get("harness"):
+        settings["harness"] = beside(str(harness))
+    if mounts := settings.get("mount"):
+        settings["mount"] = [beside(str(each)) for each in _as_list(mounts)]
+    located = {
+        "tasks": tuple(str(beside(t)) if beside(t.partition("#")[0]).exists() else t for t in design.tasks),
         "harnesses": {name: folder and beside(folder) for name, folder in design.harnesses.items()},
         "library": design.library and beside(design.library),
+        "settings": settings,
     }
+    return design.model_copy(update=located)
 
 
 def _validated(fields: dict[str, Any], source: str | Path) -> Design:

@@ -73,9 +73,8 @@ class GroupRunner:
 
         def tell(event: Event) -> None:
             if self.progress:
-                self.progress(
-                    replace(event, task=f"{event.task}, {arm.model}, {arm.name}", run=self.group.id + arm.id)
-                )
+                named = f"{event.task}, {arm.model}, {arm.name}"
+                self.progress(replace(event, task=named, run=self.group.id + arm.id))
 
         try:
             result = await finish(run, self.models, tell, None if crashed else shared)
