@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from optimizer.errors import HarnessoptError, UsageError
-from optimizer.sandbox.client import LaunchedSandbox
+from optimizer.sandbox.access import Access
+from optimizer.sandbox.client import Sandbox
 from optimizer.sandbox.launcher.job import Limits
-from optimizer.sandbox.protocol import Access, Sandbox
 
 CANDIDATES = {
     "auto": ("nono", "bubblewrap"),
@@ -54,7 +54,7 @@ def open_sandbox(name: str = "auto", *, memory_mb: int = 4096, with_port: bool =
 @functools.cache
 def _try(backend: str, memory_mb: int, with_port: bool) -> Sandbox | str:
     """The sandbox if Python runs in it, or else what went wrong."""
-    sandbox = LaunchedSandbox(backend, Limits(memory_mb=memory_mb))
+    sandbox = Sandbox(backend, Limits(memory_mb=memory_mb))
     # In a thread of its own, since the caller may be inside an event loop.
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as thread:
         access = Access(cwd=Path(folder), scratch=Path(folder), port=TRIAL_PORT if with_port else 0)

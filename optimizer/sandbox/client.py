@@ -13,9 +13,9 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from optimizer.errors import HarnessoptError
-from optimizer.sandbox.launcher.job import Limits
+from optimizer.sandbox.access import Access
+from optimizer.sandbox.launcher.job import Completed, Limits
 from optimizer.sandbox.policy import Policy
-from optimizer.sandbox.protocol import Access, Completed
 from optimizer.sandbox.python import library_folders
 
 BOOT = """
@@ -28,10 +28,11 @@ serve(backend, Limits(*limits))
 CLEAN_UP_SECONDS = 5
 
 
-class LaunchedSandbox:
+class Sandbox:
     def __init__(self, name: str, limits: Limits) -> None:
         self.name = name
         self.replaces_tmp = False
+        """Whether /tmp is the command's own `Access.tmp`. That takes a mount namespace."""
         self._limits = limits
         self._policy = Policy()
         self._lock = threading.Lock()
@@ -43,6 +44,10 @@ class LaunchedSandbox:
     async def run(
         self, argv: Sequence[str], access: Access, *, stdin: str | socket.socket = "", timeout: float = 120
     ) -> Completed:
+        """Run one command to its end and leave no process behind.
+
+        With a socket as `stdin`, the caller can talk with the command while it runs.
+        """
         text, channels = (stdin, []) if isinstance(stdin, str) else ("", [stdin.fileno()])
         request = json.dumps(self._policy.job(argv, access, text, timeout)).encode("ascii") + b"\n"
         with ExitStack() as unless_answered:

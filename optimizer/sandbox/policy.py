@@ -6,8 +6,8 @@ from pathlib import Path
 
 from optimizer.errors import HarnessoptError
 from optimizer.sandbox import python
+from optimizer.sandbox.access import Access
 from optimizer.sandbox.launcher.job import Job, is_within
-from optimizer.sandbox.protocol import Access
 
 PROGRAMS = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin", "/opt/homebrew/bin")
 SYSTEM = (

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from optimizer.sandbox import Completed, open_sandbox
-from optimizer.sandbox.client import LaunchedSandbox
+from optimizer.sandbox.client import Sandbox
 from optimizer.sandbox.launcher import processes, watchdog
 from optimizer.sandbox.launcher.job import MB, Limits
 
@@ -25,7 +25,7 @@ def backend(request, available):
 
 @pytest.fixture
 def small(backend):
-    return LaunchedSandbox(backend, SMALL)
+    return Sandbox(backend, SMALL)
 
 
 @pytest.fixture

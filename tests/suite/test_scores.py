@@ -13,7 +13,7 @@ from office_tasks.grading.grade import grade
 from office_tasks.loaded import LoadedTask
 from office_tasks.suite import catalog
 from office_tasks.suite.writer import generate, write_files, write_folder
-from optimizer.sandbox.protocol import Completed
+from optimizer.sandbox import Completed
 
 NAMES = [entry.name for entry in catalog.families()]
 TEXT_JOBS = [name for name in NAMES if re.match("starter/(?!word|excel)", name)]

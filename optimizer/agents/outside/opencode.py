@@ -42,7 +42,7 @@ class OpenCode(PackagedAgent):
             while run.seen.has_answer and not done.timed_out and (reason := await _refusal_to_finish(run)):
                 done = await run.execute([*argv, "--continue"], env, reason)
         # It exits with 1 after any error, even an overflow that it got past.
-        return replace(done, exit_code=0) if run.seen.has_answer else done
+        return done._replace(exit_code=0) if run.seen.has_answer else done
 
 
 def pretend_installed(folder: Path) -> None:

@@ -38,10 +38,11 @@ class Job(NamedTuple):
     """The folder to show as /tmp, if the back end can; empty for none."""
 
 
-class Outcome(NamedTuple):
+class Completed(NamedTuple):
     exit_code: int
     output: str
-    timed_out: bool
+    """Standard output and standard error, interleaved."""
+    timed_out: bool = False
 
 
 def is_within(path: str, folder: str) -> bool:

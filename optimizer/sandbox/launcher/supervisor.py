@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from . import processes
-from .job import MB, Job, Limits, Outcome
+from .job import MB, Completed, Job, Limits
 from .watchdog import Watchdog
 
 Confine = Callable[[Job], list[str]]
@@ -33,7 +33,7 @@ class Supervisor:
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
 
-    def run(self, job: Job, channel: int | None = None) -> Outcome:
+    def run(self, job: Job, channel: int | None = None) -> Completed:
         """`channel` stands in for the job's own standard input."""
         (stdin, feed), (drain, stdout) = os.pipe(), os.pipe()
         if channel is not None:
@@ -76,7 +76,7 @@ class Supervisor:
         for descriptor in (drain, stdout, *feeding):
             os.close(descriptor)
         text = output.decode("utf-8", "replace") + (f"\n[stopped: {breach}]\n" if breach else "")
-        return Outcome(128 + signal.SIGKILL if exit_code is None else exit_code, text, timed_out)
+        return Completed(128 + signal.SIGKILL if exit_code is None else exit_code, text, timed_out)
 
 
 def _send(feed: int, unsent: memoryview) -> memoryview:

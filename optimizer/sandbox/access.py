@@ -1,10 +1,8 @@
-"""What every sandbox back end offers."""
+"""What a caller grants to a command."""
 
-import socket
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
 
 from optimizer.sandbox.launcher.job import TMP
 
@@ -32,25 +30,3 @@ class Access:
         granted = (self.cwd, self.scratch, *self.writable, *self.readable)
         is_granted = any(Path(TMP).is_relative_to(path.resolve()) for path in granted)
         return None if is_granted else self.scratch.absolute() / "tmp"
-
-
-@dataclass(frozen=True)
-class Completed:
-    exit_code: int
-    output: str
-    """Standard output and standard error, interleaved."""
-    timed_out: bool = False
-
-
-class Sandbox(Protocol):
-    name: str
-    replaces_tmp: bool
-    """Whether /tmp is the command's own `Access.tmp`. That takes a mount namespace."""
-
-    async def run(
-        self, argv: Sequence[str], access: Access, *, stdin: str | socket.socket = "", timeout: float = 120
-    ) -> Completed:
-        """Run one command to its end and leave no process behind.
-
-        With a socket as `stdin`, the caller can talk with the command while it runs.
-        """
