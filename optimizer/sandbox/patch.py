@@ -8,11 +8,9 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import IO
 
-from optimizer.sandbox.repository import git, is_repository
+from optimizer.sandbox.repository import git
 from optimizer.sandbox.tree import link_target, open_regular
 from optimizer.sandbox.workspace import Side, same_content, sides, too_large
-
-__all__ = ["is_repository", "make_patch"]
 
 LINK, PROGRAM, FILE = b"120000", b"100755", b"100644"
 

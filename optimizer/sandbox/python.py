@@ -59,7 +59,7 @@ def environment() -> Path:
         if not folder.is_dir():
             folder.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=folder.parent) as draft:
-                _build(Path(draft, "new"), READERS)
+                _build(Path(draft, "new"))
                 Path(draft, "new").rename(folder)
     except OSError as error:
         if not folder.is_dir():  # Otherwise another process was quicker.
@@ -70,7 +70,7 @@ def environment() -> Path:
     return folder.resolve()
 
 
-def _build(folder: Path, readers: Path) -> None:
+def _build(folder: Path) -> None:
     programs = folder / "bin"
     packages = Path(sysconfig.get_path("purelib", "venv", vars={"base": str(folder)}))
     programs.mkdir(parents=True)
@@ -80,14 +80,12 @@ def _build(folder: Path, readers: Path) -> None:
     )
     for name in ("python", "python3"):
         (programs / name).symlink_to(INTERPRETER)
-    if find_spec("pytest"):
-        (programs / "pytest").write_text('#!/bin/sh\nexec python -m pytest "$@"\n', encoding="utf-8")
-        (programs / "pytest").chmod(0o755)
+    (programs / "pytest").write_text('#!/bin/sh\nexec python -m pytest "$@"\n', encoding="utf-8")
+    (programs / "pytest").chmod(0o755)
     # Plain paths: the libraries' own .pth files, an editable install's among them, are not run.
     (packages / "libraries.pth").write_bytes(b"\n".join(map(os.fsencode, library_folders())))
-    if readers.is_dir():
-        shutil.copytree(readers, packages / "documents", ignore=shutil.ignore_patterns("__pycache__"))
-        compileall.compile_dir(packages / "documents", quiet=2)
+    shutil.copytree(READERS, packages / "documents", ignore=shutil.ignore_patterns("__pycache__"))
+    compileall.compile_dir(packages / "documents", quiet=2)
     _compile_libraries()
 
 

@@ -59,6 +59,11 @@ def snapshot(workspace: Path) -> dict[str, Stamp]:
     }
 
 
+def written_between(before: dict[str, Stamp], after: dict[str, Stamp]) -> list[str]:
+    """The files that were made, changed or deleted."""
+    return sorted(name for name in {*before, *after} if before.get(name) != after.get(name))
+
+
 def changes(inputs: Path | None, workspace: Path, wanted: Collection[str] = ()) -> Changes:
     """The regular files whose content is new or different, and those that are gone.
 

@@ -45,6 +45,7 @@ class Installation:
         for name in python.OUR_PACKAGES:
             (self.packages / name).mkdir(exist_ok=True)
             (self.packages / name / "__init__.py").write_text("ANSWER = 'hush'\n", encoding="utf-8")
+        (self.packages / "office_tasks/documents").mkdir()
         (self.site / "library.py").write_text("print('library works')\n", encoding="utf-8")
         (self.site / "ours.pth").write_text(
             f"{self.packages}\n{sysconfig.get_path('purelib')}\n", encoding="utf-8"

@@ -91,9 +91,7 @@ class Toolbox:
                 f"{clip(output, self._limit)}\n[all of it is in {self._job.workdir.keep_output(key, output)}]"
             )
         before, self._files = self._files, workspace.snapshot(self._job.workdir.files)
-        wrote = tuple(
-            sorted(name for name in {*before, *self._files} if before.get(name) != self._files.get(name))
-        )
+        wrote = workspace.written_between(before, self._files)
         return ToolCall(
             **well_formed(call.model_dump() | {"output": output, "failed": failed, "wrote": wrote})
         )

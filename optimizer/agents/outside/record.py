@@ -143,9 +143,9 @@ class Record:
             done += last["calls"]
         if done or not last:  # What is there before the first step is the agent's own setting up.
             now = await asyncio.to_thread(workspace.snapshot, self._job.workdir.files)
-            before, self._files = self._files, now
-            written = sorted(name for name in {*before, *now} if before.get(name) != now.get(name))
-            _share_out(written if done else [], done)
+            if done:
+                _share_out(workspace.written_between(self._files, now), done)
+            self._files = now
 
 
 def _share_out(written: list[str], done: list[dict[str, Any]]) -> None:
