@@ -5,6 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field, SecretStr
 
+from optimizer.support.json_files import json_object
+
 Message = dict[str, Any]
 """A chat message in litellm's wire format, kept whole so that thinking blocks and signatures survive."""
 
@@ -60,6 +62,11 @@ class RequestedCall(BaseModel, frozen=True):
     name: str
     arguments: str
 
+    @property
+    def parsed(self) -> dict[str, Any]:
+        """Broken arguments become none, and an outside agent's own tool tells the model what is missing."""
+        return json_object(self.arguments) or {}
+
 
 class Usage(BaseModel, frozen=True):
     input: int = 0
@@ -91,6 +98,14 @@ class Reply(BaseModel, frozen=True):
             )
             for call in self.message.get("tool_calls") or ()
         ]
+
+
+def function_tool(name: str, description: str | None, parameters: dict[str, Any] | None) -> dict[str, Any]:
+    schema = parameters or {"type": "object", "properties": {}}
+    return {
+        "type": "function",
+        "function": {"name": name, "description": description or "", "parameters": schema},
+    }
 
 
 def well_formed(value: Any) -> Any:

@@ -1,7 +1,8 @@
-"""Records as JSON files."""
+"""Records as JSON files, and JSON that a model wrote."""
 
+import json
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -25,3 +26,12 @@ def read_json(path: Path, record_type: type[Record]) -> Record:
         newer = any(problem["loc"] == ("version",) for problem in error.errors())
         cause = "was written by a newer harnessopt; upgrade to open it" if newer else "is damaged"
         raise UsageError(f"{path} {cause}.") from error
+
+
+def json_object(text: str, *, strict: bool = True) -> dict[str, Any] | None:
+    """None if the text is anything else. Unless `strict`, its strings may hold raw line breaks."""
+    try:
+        value = json.loads(text, strict=strict)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from optimizer.agents.builtin.tools import TOOLS
-from optimizer.models.model import Message, Reply, well_formed
+from optimizer.models.model import Message, Reply, RequestedCall, well_formed
+from optimizer.support.json_files import json_object
 from optimizer.trajectory.types import ToolCall
 
 
 class Dialect(Protocol):
-    fenced: bool
     options: dict[str, Any]
     """What each request carries besides its messages."""
 
@@ -23,27 +23,19 @@ class Dialect(Protocol):
 
 
 class Native:
-    fenced = False
-
     def __init__(self, tools: Sequence[str]) -> None:
         self._tools = [name for name in tools if name != "python"]
         self.options: dict[str, Any] = {"tools": [TOOLS[name].schema(name) for name in self._tools]}
 
     def read(self, reply: Reply) -> tuple[str, list[ToolCall]]:
-        calls = []
-        for asked in reply.calls:
-            arguments = _json_object(asked.arguments)
-            problem = self._problem(asked.name, arguments)
-            calls.append(
-                ToolCall(
-                    id=asked.id,
-                    tool=asked.name,
-                    arguments=arguments or {},
-                    output=problem,
-                    failed=bool(problem),
-                )
-            )
-        return reply.text, calls
+        return reply.text, [self._call(asked) for asked in reply.calls]
+
+    def _call(self, asked: RequestedCall) -> ToolCall:
+        arguments = well_formed(json_object(asked.arguments, strict=False))
+        problem = self._problem(asked.name, arguments)
+        return ToolCall(
+            id=asked.id, tool=asked.name, arguments=arguments or {}, output=problem, failed=bool(problem)
+        )
 
     def _problem(self, tool: str, arguments: dict[str, Any] | None) -> str:
         if tool not in self._tools:
@@ -58,29 +50,21 @@ class Native:
         for asked in message.get("tool_calls") or ():
             # Providers refuse a history that holds broken arguments.
             written = asked["function"].get("arguments") or ""
-            if _json_object(written, strict=True) is None:
-                asked["function"]["arguments"] = json.dumps(_json_object(written) or {})
+            if json_object(written) is None:
+                mended = well_formed(json_object(written, strict=False))
+                asked["function"]["arguments"] = json.dumps(mended or {})
         if not results and not reply.text.strip():
             message["content"] = "[no reply]"
         return [message, *({"role": "tool", "tool_call_id": r.id, "content": r.output} for r in results)]
 
 
-def _json_object(text: str, strict: bool = False) -> dict[str, Any] | None:
-    try:
-        value = json.loads(text, strict=strict)
-    except (ValueError, RecursionError):
-        return None
-    return well_formed(value) if isinstance(value, dict) else None
-
-
 _LANGUAGES = {"sh": "bash", "shell": "bash", "zsh": "bash", "py": "python", "python3": "python"}
+_CUT_OFF = "Not run: the block was cut off. Write a shorter one."
 _OPENING = re.compile(r"^( *)(`{3,}) *(\w*) *([^\n`]*)\n", re.MULTILINE)
 
 
 class Fenced:
     """One block a step. Whatever follows it was written without seeing its output, and is dropped."""
-
-    fenced = True
 
     def __init__(self, tools: Sequence[str]) -> None:
         self._tools = [name for name in tools if name not in ("write", "edit")]
@@ -99,12 +83,7 @@ class Fenced:
                 body = re.sub(rf"^{indent}", "", body, flags=re.MULTILINE)
                 call = _call(tool, rest.strip(), body)
                 if reply.cut_off and not closing:
-                    call = call.model_copy(
-                        update={
-                            "failed": True,
-                            "output": "Not run: the block was cut off. Write a shorter one.",
-                        }
-                    )
+                    call = call.model_copy(update={"failed": True, "output": _CUT_OFF})
                 return text[: opening.start()].strip(), [call]
             position = closing.end() if closing else len(text)
         return text, []

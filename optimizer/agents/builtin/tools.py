@@ -10,7 +10,7 @@ from typing import Any
 from harness_components import skills
 from office_tasks.documents import DocumentError, read_text
 from optimizer.agents.protocol import Job
-from optimizer.models.model import well_formed
+from optimizer.models.model import function_tool, well_formed
 from optimizer.sandbox import workspace
 from optimizer.support.text import clip
 from optimizer.trajectory.types import ToolCall
@@ -30,10 +30,7 @@ class Tool:
         properties = {argument: {"type": "string"} for argument in self.arguments}
         properties |= {argument: {"type": "integer"} for argument in self.optional_numbers}
         parameters = {"type": "object", "properties": properties, "required": list(self.arguments)}
-        return {
-            "type": "function",
-            "function": {"name": name, "description": self.description, "parameters": parameters},
-        }
+        return function_tool(name, self.description, parameters)
 
 
 TOOLS = {

@@ -12,8 +12,8 @@ from harness_components.export.targets import OPENCODE
 from optimizer.agents.outside.agent_run import AgentRun
 from optimizer.agents.outside.packaged import LIMITATIONS, PackagedAgent
 from optimizer.agents.outside.program import locate
-from optimizer.models.meter.wire import parsed
 from optimizer.sandbox import Completed
+from optimizer.support.json_files import json_object
 
 _OFF = ("MODELS_FETCH", "AUTOUPDATE", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
 OFFLINE = {f"OPENCODE_DISABLE_{feature}": "1" for feature in _OFF}
@@ -74,7 +74,8 @@ async def _refusal_to_finish(run: AgentRun) -> str | None:
     if not run.job.harness.of_kind("guard"):
         return None
     asked = await run.execute(["sh", "-c", run.guards.command], {}, '{"hook_event_name": "Stop"}')
-    return parsed(asked.output.strip().rpartition("\n")[2]).get("reason")
+    answer = json_object(asked.output.strip().rpartition("\n")[2]) or {}
+    return answer.get("reason")
 
 
 def _settings(run: AgentRun) -> dict[str, object]:

@@ -12,7 +12,7 @@ from optimizer.agents.outside.guard_log import GuardLog
 from optimizer.agents.protocol import Job
 from optimizer.models.failures import TransientError
 from optimizer.models.meter.history import plain, steady, text_of
-from optimizer.models.meter.wire import Request, parsed
+from optimizer.models.meter.wire import Request
 from optimizer.models.model import Reply
 from optimizer.sandbox import workspace
 from optimizer.trajectory import calls
@@ -81,7 +81,7 @@ class Record:
         builder.say(reply.text)
         for call in reply.calls:
             root = str(self._job.workdir.files.absolute())
-            builder.call(call.id, *in_our_terms(call.name, parsed(call.arguments), root))
+            builder.call(call.id, *in_our_terms(call.name, call.parsed, root))
             self._waiting[call.id] = step["calls"][-1]
         self._guards.tell(step=step["number"], message=step["text"])
 

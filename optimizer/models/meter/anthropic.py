@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from aiohttp import web
 
-from optimizer.models.meter.wire import Json, Request, event, function_call, function_tool, parsed, refusal
-from optimizer.models.model import Message, Reply
+from optimizer.models.meter.wire import Json, Request, event, function_call, refusal
+from optimizer.models.model import Message, Reply, function_tool
 
 
 class Anthropic:
@@ -33,7 +33,7 @@ class Anthropic:
     def whole(self, reply: Reply, reply_id: str) -> Json:
         content: list[Json] = [{"type": "text", "text": reply.text}] if reply.text else []
         content += [
-            {"type": "tool_use", "id": call.id, "name": call.name, "input": parsed(call.arguments)}
+            {"type": "tool_use", "id": call.id, "name": call.name, "input": call.parsed}
             for call in reply.calls
         ]
         return {

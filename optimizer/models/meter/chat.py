@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from aiohttp import web
 
-from optimizer.models.meter.wire import Json, Request, function_call, function_tool, refusal
-from optimizer.models.model import Reply
+from optimizer.models.meter.wire import Json, Request, function_call, refusal
+from optimizer.models.model import Reply, function_tool
 
 _PASSED_ON = ("tool_choice", "response_format", "stop")
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 from aiohttp import web
 
-from optimizer.models.meter.wire import Json, Request, event, function_call, function_tool, parsed
-from optimizer.models.model import Message, Reply, RequestedCall
+from optimizer.models.meter.wire import Json, Request, event, function_call
+from optimizer.models.model import Message, Reply, RequestedCall, function_tool
 
 _FREE_FORM = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
 
@@ -72,10 +72,9 @@ class Responses:
         tool = self._tools.get(call.name, {"type": "function", "name": call.name})
         item = {"call_id": call.id, **{key: tool[key] for key in ("name", "namespace") if tool.get(key)}}
         if tool["type"] == "custom":
-            return {**item, "type": "custom_tool_call", "input": str(parsed(call.arguments).get("input", ""))}
+            return {**item, "type": "custom_tool_call", "input": str(call.parsed.get("input", ""))}
         if tool["type"] == "tool_search":
-            search = {"type": "tool_search_call", "execution": "client", "arguments": parsed(call.arguments)}
-            return {**item, **search}
+            return {**item, "type": "tool_search_call", "execution": "client", "arguments": call.parsed}
         return {**item, "type": "function_call", "arguments": call.arguments}
 
 

@@ -47,7 +47,7 @@ class Meter:
         """Why no more requests are served. The agent is then to be killed, since some retry for ever."""
         self.overflowed = False
         """Whether the latest request was too long for the model."""
-        self._gateway, self._model, self._booking, self._seed = gateway, model, tag, seed
+        self._gateway, self._model, self._tag, self._seed = gateway, model, tag, seed
         self._observer = observer
         self._originals = Originals()
         self._times_seen: Counter[str] = Counter()
@@ -127,7 +127,7 @@ class Meter:
         return await self._gateway.complete(
             self._model,
             self._originals.restore(request.messages),
-            self._booking.under(turn).under(reply_id),
+            self._tag.under(turn).under(reply_id),
             seed=(self._seed + int(reply_id, 16)) % 2**31,
             max_tokens=request.max_tokens,
             tools=request.tools,

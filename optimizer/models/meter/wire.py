@@ -41,25 +41,8 @@ class Wire(Protocol):
         """The error on which the protocol's clients shorten their context."""
 
 
-def function_tool(name: str, description: str | None, parameters: Json | None) -> Json:
-    schema = parameters or {"type": "object", "properties": {}}
-    return {
-        "type": "function",
-        "function": {"name": name, "description": description or "", "parameters": schema},
-    }
-
-
 def function_call(call_id: str, name: str, arguments: str) -> Json:
     return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
-
-
-def parsed(arguments: str) -> Json:
-    """Broken arguments become none, and the agent's own tool tells the model what is missing."""
-    try:
-        value = json.loads(arguments)
-    except ValueError:
-        return {}
-    return value if isinstance(value, dict) else {}
 
 
 def event(kind: str, **data: Any) -> str:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from optimizer.support.json_files import json_object
 from optimizer.trajectory.types import Stop, Trajectory
 
 Json = Mapping[str, Any]
@@ -132,9 +133,6 @@ def failed(output: str) -> bool:
 def _arguments(arguments: Any) -> Any:
     """Free-form tools, and models that break their JSON, give plain text."""
     if isinstance(arguments, str):
-        try:
-            parsed = json.loads(arguments or "{}")
-        except ValueError:
-            parsed = None
-        return parsed if isinstance(parsed, dict) else {"input": arguments}
+        parsed = json_object(arguments or "{}")
+        return {"input": arguments} if parsed is None else parsed
     return arguments or {}
