@@ -2,10 +2,8 @@
 
 import hashlib
 import json
-import os
 import shutil
 from collections.abc import Awaitable, Callable, Iterable
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -80,16 +78,6 @@ class Workdir:
         (self.mount / "output" / f"{name}.txt").write_text(text, encoding="utf-8", errors="replace")
         return f"{HARNESS_LINK}/output/{name}.txt"
 
-    def restore(self, name: str) -> None:
-        """Put one workspace file back as it was at the start."""
-        target = self.files / name
-        if not Path(os.path.realpath(target.parent)).is_relative_to(self.files.resolve()):
-            return
-        with suppress(OSError):  # The agent may have put a folder in its place, or a file in its folder's.
-            target.unlink(missing_ok=True)
-            if self.inputs and name in self.input_names:
-                copy_files(self.inputs, [name], self.files)
-
     async def once(self, key: str, entry_type: type[Entry], act: Callable[[], Awaitable[Entry]]) -> Entry:
         """Do something with effects and journal its result; after a resume, give that result again."""
         if key in self._recorded:
@@ -97,6 +85,12 @@ class Workdir:
         entry = await act()
         self._write(key, entry.model_dump())
         return entry
+
+    def do_once(self, key: str, act: Callable[[], None]) -> None:
+        """As `once`, for something that has no result."""
+        if key not in self._recorded:
+            act()
+            self._write(key, {})
 
     def follow(self, step: int, message: Message) -> None:
         """Tie a step's entries to the reply that led to them. Call it before any of them is looked up."""

@@ -107,9 +107,8 @@ class _Run:
                 return "budget"
             except ContextOverflowError:
                 return "overflow"
-            if self.job.last_file in written(self.steps[-1:]) and not any(
-                c.failed for c in self.steps[-1].calls
-            ):
+            last = self.steps[-1]
+            if self.job.last_file in written([last]) and not any(call.failed for call in last.calls):
                 return "finished"
             if self.job.is_stuck(self.steps) or self.is_speechless():
                 return "stuck"
@@ -136,12 +135,12 @@ class _Run:
         step, nudge = (await self.act(step, calls), "") if calls else await self.try_to_finish(step)
         answers = Answers(actions=step.guards)
         if answers.say("rewind") and not answers.say("finish"):
-            await self.job.workdir.once(f"{step.number}/rewind", Answers, lambda: self.undo(step))
+            self.job.workdir.do_once(f"{step.number}/rewind", lambda: self.undo(step))
             self.steps.append(step.model_copy(update={"rewound": True}))
             return None
         self.steps.append(step)
         if self.guards.can_rewind and written([step]):
-            await self.job.workdir.once(f"{step.number}/keep", Answers, lambda: self.keep(step))
+            self.job.workdir.do_once(f"{step.number}/keep", lambda: self.checkpoint.keep(written([step])))
         self.finished |= answers.say("finish")
         if self.finished:
             return "guard"
@@ -225,12 +224,7 @@ class _Run:
             output = f"The helper stopped early ({stop})." if failed else self.steps[-1].text
         return call.model_copy(update={"output": output, "failed": failed, "wrote": ()})
 
-    async def keep(self, step: Step) -> Answers:
-        self.checkpoint.keep(written([step]))
-        return Answers()
-
-    async def undo(self, step: Step) -> Answers:
+    def undo(self, step: Step) -> None:
         """The model will not remember a rewound step, so its files go back to what they were before it."""
         self.checkpoint.undo(sorted(written([step])), written(self.steps), self.job.expectations.files)
         self.toolbox = Toolbox(self.job)
-        return Answers()

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from optimizer.agents.workdir import Workdir
+from optimizer.agents.workdir import Workdir, copy_files
 from optimizer.sandbox import workspace
 from optimizer.sandbox.tree import open_regular
 
@@ -45,7 +45,7 @@ class Checkpoint:
                 file = _regular(self._workdir.files, name)
                 if name in requested and file and file.stat().st_size:
                     _copy(self._workdir.files, name, self._undone)
-                self._workdir.restore(name)
+                self._restore(name)
             elif _regular(self._kept, name):
                 _copy(self._kept, name, self._workdir.files)
 
@@ -55,6 +55,16 @@ class Checkpoint:
             if not os.path.lexists(self._workdir.files / name):
                 _copy(self._undone, name, self._workdir.files)
         workspace.discard(self._folder)
+
+    def _restore(self, name: str) -> None:
+        """Put one file back as it was at the start."""
+        workdir = self._workdir
+        if not _inside(workdir.files, name):
+            return
+        with suppress(OSError):  # The agent may have put a folder in its place, or a file in its folder's.
+            (workdir.files / name).unlink(missing_ok=True)
+            if workdir.inputs and name in workdir.input_names:
+                copy_files(workdir.inputs, [name], workdir.files)
 
 
 def _inside(root: Path, name: str) -> bool:
