@@ -13,8 +13,8 @@ from harness_components.export.targets import CLAUDE, CODEX, OPENCODE, TARGETS, 
 from harness_components.harness import Harness, HarnessError, kind_of
 from harness_components.load import load
 from harness_components.project import own_text
-from optimizer.agents.outside.standalone import reader_files
 from optimizer.errors import UsageError
+from optimizer.sandbox.python import READERS
 from optimizer.trajectory.expectations import Expectations
 
 _CODEX_PAGE_BYTES = 32 * 1024
@@ -77,7 +77,7 @@ def _export(
 ) -> Export:
     support = {
         **(guards.hook_files(expected.for_guards()) if harness.of_kind("guard") else {}),
-        **(reader_files() if needs_readers(harness) else {}),
+        **(_reader_files() if needs_readers(harness) else {}),
     }
     code = {path: text for path, text in harness.files.items() if kind_of(path) in ("script", "guard")}
     mapped = _agent_files(harness, target, project)
@@ -100,6 +100,12 @@ def _export(
     if not dry_run:
         changes.make()
     return result
+
+
+def _reader_files() -> dict[str, str]:
+    """Beside the scripts, where they and the guards find `documents` without harnessopt."""
+    paths = sorted(READERS.glob("*.py"))
+    return {f"scripts/documents/{path.name}": path.read_text(encoding="utf-8") for path in paths}
 
 
 def _agent_files(harness: Harness, target: Target, project: Path) -> AgentFiles:

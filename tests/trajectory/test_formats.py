@@ -8,7 +8,9 @@ from trajectory.runs import bash, run, save
 from optimizer.api.diagnose import diagnose
 from optimizer.cli.commands.diagnose import command
 from optimizer.errors import UsageError
-from optimizer.trajectory.formats import from_atif, from_chat, to_atif
+from optimizer.trajectory.formats import to_atif
+from optimizer.trajectory.formats.atif import from_atif
+from optimizer.trajectory.formats.chat import from_chat
 from optimizer.trajectory.load import load_trajectories
 from optimizer.trajectory.types import Rollout
 
