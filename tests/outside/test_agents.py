@@ -109,8 +109,8 @@ def after_tool(event):
 def test_a_guard_that_is_not_loaded_fails_the_rollout_unpaid(play, agent, monkeypatch):
     monkeypatch.setattr("optimizer.agents.outside.guard_log.RUN_HOOK", "true")
     with pytest.raises(RunFailedError, match="did not load the harness's guards") as failure:
-        play(adds_up, "run", agent=agent, files=PARTS["careful"], **ROOMY)
-    assert failure.value.result.tokens.total == 0
+        play(cast(adds_up), "run", agent=agent, files=PARTS["careful"], **ROOMY)
+    assert failure.value.result.tokens.by_role["agent"] == 0
 
 
 def test_a_resumed_rollout_pays_for_no_call_twice(agent, tmp_path):
@@ -157,12 +157,13 @@ def test_codex_with_a_model_that_patches_and_searches_for_tools(play, pinned, tm
         )
 
     _, server = play(
-        model, "run", agent="codex", model="hosted_vllm/gpt-5.5", files=PARTS["careful"], **ROOMY
+        cast(model), "run", agent="codex", model="hosted_vllm/gpt-5.5", files=PARTS["careful"], **ROOMY
     )
-    assert "multi_agent_v1__spawn_agent" in server.requests[1].tools
+    after_search, after_patch = [request for request in server.requests if not request.schema][1:3]
+    assert "multi_agent_v1__spawn_agent" in after_search.tools
     [patched] = rollout(tmp_path).trajectory.steps[1].calls
     assert (patched.tool, patched.arguments["path"], patched.wrote) == ("edit", "total.txt", ("total.txt",))
-    assert "It holds 1 word." in server.requests[2].text
+    assert "It holds 1 word." in after_patch.text
 
 
 def test_codex_with_a_model_that_calls_tools_from_code(play, pinned, tmp_path):
