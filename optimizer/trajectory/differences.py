@@ -108,8 +108,9 @@ def _markup_difference(one: Path, other: Path, *, same_text: bool) -> list[str]:
         parts, other_parts = ({(p.filename, p.CRC) for p in each.infolist()} for each in (old, new))
         changed = sorted({name for name, _ in parts ^ other_parts if not name.startswith("docProps/")})
         before, after = (_elements(each, changed) for each in (old, new))
+        # Long names, such as sparklineGroup, tell a reader most.
         notes = [
-            f"(markup only in {side}: {listed(sorted(names), 30)})"
+            f"(markup only in {side}: {listed(sorted(names, key=lambda name: (-len(name), name)), 20)})"
             for side, names in (("-", before - after), ("+", after - before))
             if names
         ]
