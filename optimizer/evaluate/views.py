@@ -14,6 +14,7 @@ from optimizer.trajectory.files import Folder
 from optimizer.trajectory.types import Rollout
 
 _MOST_FILES = 40
+_MANY = 5
 _LEAST_CHARS = 200
 _LONGEST_PREVIEW = 900
 """The start of a long file shows its shape. More of it is seldom the part that matters."""
@@ -35,15 +36,20 @@ def inputs_text(task: Task, limit: int) -> str:
     if not task.inputs:
         return ""
     names = sorted(snapshot(task.inputs), key=lambda name: (Path(name).name not in task.instruction, name))
-    shown = names[: _files_for(limit)]
-    texts = {name: _read(task.inputs / name, limit + 1, whole=True) for name in shown}
+    texts = {name: _read(task.inputs / name, limit + 1, whole=True) for name in names[: _files_for(limit)]}
+    if sum(map(len, texts.values())) > limit:
+        texts = {
+            name: texts.get(name) or _read(task.inputs / name, limit + 1, whole=True)
+            for name in _samples(names)[: _files_for(limit)]
+        }
+    shown = list(texts)
     for index, name in enumerate(sorted(shown, key=lambda name: len(texts[name]))):
         share = limit // (len(shown) - index)
         if len(texts[name]) > share:
             is_bulk = len(texts[name]) > limit // 2 and "|" in texts[name][:share]
             texts[name] = _read(task.inputs / name, min(share, _LONGEST_PREVIEW) if is_bulk else share)
         limit -= min(len(texts[name]), share)
-    return _joined(texts, names[len(shown) :])
+    return _joined(texts, [name for name in names if name not in texts])
 
 
 def work_text(task: Task, rollout: Rollout, limit: int) -> str:
@@ -67,18 +73,23 @@ def rivals_text(task: Task, first: Rollout, second: Rollout, limit: int) -> Riva
     sides: tuple[dict[str, str], dict[str, str]] = {}, {}
     between = {}
     for name in shown:
-        views = [
-            _change(name, inputs, files, rollout, 2 * share) if name in rollout.deliverables else None
-            for rollout, files in ((first, one), (second, other))
+        makers = [
+            (side, rollout, files)
+            for side, rollout, files in zip(sides, (first, second), (one, other), strict=True)
+            if name in rollout.deliverables
         ]
-        length = sum(len(view or "") for view in views)
+        views = [_change(name, inputs, files, rollout, 2 * share) for _, rollout, files in makers]
+        length = sum(map(len, views))
         if name in both:
             is_shorter = length > max(_LONGEST_PREVIEW, 3 * len(differences[name]))
-            if is_shorter or length > 2 * share or views[0] == views[1] or one.text(name) is None:
+            if is_shorter or length > 2 * share or len(set(views)) < len(views) or one.text(name) is None:
                 between[name] = file_difference(name, one, other, share)
-        for side, view in zip(sides, views, strict=True):
-            if view is not None:
-                side[name] = clip(view, min(share // 4, 1500) if name in between else 2 * share)
+                views = [
+                    _change(name, inputs, files, rollout, min(share // 4, 2000))
+                    for _, rollout, files in makers
+                ]
+        for (side, _, _), view in zip(makers, views, strict=True):
+            side[name] = view
     common = {name: _change(name, inputs, one, first, limit // 4) for name in same[:4]}
     return Rivals(
         first=_joined(sides[0], apart[len(shown) :], first.deleted) or "(nothing of its own)",
@@ -113,6 +124,14 @@ def _revised_input(name: str, text: str, inputs: Folder) -> str | None:
         if len(lines & theirs) > len(lines ^ theirs):
             return source
     return None
+
+
+def _samples(names: Sequence[str]) -> list[str]:
+    """Of many files of one kind in one folder, two show the kind. The rest would crowd out the others."""
+    kinds: dict[tuple[Path, str], list[str]] = {}
+    for name in names:
+        kinds.setdefault((Path(name).parent, Path(name).suffix), []).append(name)
+    return [name for kind in kinds.values() for name in (kind[:2] if len(kind) > _MANY else kind)]
 
 
 def _files_for(limit: int) -> int:

@@ -8,7 +8,7 @@ from optimizer.agents.builtin.checkpoint import Checkpoint
 from optimizer.agents.builtin.context import Context
 from optimizer.agents.builtin.dialects import Dialect, Fenced, Native
 from optimizer.agents.builtin.prompt import system_prompt, task_prompt
-from optimizer.agents.builtin.tools import Toolbox
+from optimizer.agents.builtin.tools import NO_OUTPUT, Toolbox
 from optimizer.agents.guards import Answers, Guards, written
 from optimizer.agents.protocol import Job
 from optimizer.agents.workdir import DivergedError
@@ -107,12 +107,17 @@ class _Run:
                 return "budget"
             except ContextOverflowError:
                 return "overflow"
-            last = self.steps[-1]
-            if self.job.last_file in written([last]) and not any(call.failed for call in last.calls):
+            if self.has_signed_off():
                 return "finished"
             if self.job.is_stuck(self.steps) or self.is_speechless():
                 return "stuck"
         return "step_limit"
+
+    def has_signed_off(self) -> bool:
+        """Whether the latest step wrote the job's last file, and printed nothing that the model should read."""
+        calls = [call for step in self.steps[-1:] for call in step.calls]
+        quiet = all(not call.failed and (call.tool == "write" or call.output == NO_OUTPUT) for call in calls)
+        return quiet and self.job.last_file in written(self.steps[-1:])
 
     def is_speechless(self) -> bool:
         """A model that thinks until its reply is cut off would do so, at full price, at every step."""

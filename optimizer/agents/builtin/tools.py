@@ -17,6 +17,7 @@ from optimizer.trajectory.types import ToolCall
 from optimizer.web.protocol import WebError
 
 COMMAND_SECONDS = 120
+NO_OUTPUT = "[no output]"
 _LONGEST_OUTPUT = 30_000
 
 
@@ -107,7 +108,7 @@ class Toolbox:
             raise ToolError(f"{output}\n[stopped after {seconds:g} s]".lstrip())
         if done.exit_code:
             raise ToolError(f"{output}\n[exit code {done.exit_code}]".lstrip())
-        return output or "[no output]"
+        return output or NO_OUTPUT
 
     async def _read(self, path: str, offset: int | None = 0) -> str:
         file = self._file(path, self._job.workdir.mount, *self._job.mounts)

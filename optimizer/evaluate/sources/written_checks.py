@@ -12,7 +12,8 @@ from optimizer.evaluate.evidence import Finding, Preference, Scorer
 from optimizer.evaluate.shell import copies, execute
 from optimizer.evaluate.views import inputs_text, work_text
 from optimizer.models.ledger import CallTag
-from optimizer.models.structured import BadAnswerError, ask
+from optimizer.models.structured import BadAnswerError
+from optimizer.evaluate.investigate import Inquiry, investigate
 from optimizer.sandbox import Completed, workspace
 from optimizer.support.templates import render
 from optimizer.support.text import one_line
@@ -28,7 +29,7 @@ class WrittenCheck(BaseModel, frozen=True):
     spoil: str
 
 
-class CheckList(BaseModel, frozen=True):
+class CheckList(Inquiry):
     checks: tuple[WrittenCheck, ...] = ()
 
 
@@ -88,9 +89,8 @@ class WrittenChecks(Scorer):
         )
         tag = CallTag(self._key, "editor", "checks")
         try:
-            return await ask(
-                run.gateway, run.resources.editor, prompt, CheckList, tag, seed=run.seed_for(tag.key)
-            )
+            folders = {"inputs": task.inputs, "attempt": sample.files}
+            return (await investigate(run, run.resources.editor, prompt, CheckList, tag, folders))[0]
         except BadAnswerError as error:
             run.note_failure("check writer", self._key, str(error))
         except BudgetSpentError:
