@@ -84,7 +84,8 @@ def _about_handover(handover: Handover) -> Rows:
     if handover.deleted:
         yield "Deleted", f"{listed(handover.deleted, _MOST_FILES)} (in the agent's copy; yours are untouched)"
     yield from (("Agent says", line) for line in clip(handover.message, 2000).splitlines() if line.strip())
-    yield from (("Doubts", one_line(doubt, 400)) for doubt in handover.doubts)
+    yield from (("Checks", one_line(check, 200)) for check in handover.checks)
+    yield from (("Doubts", " ".join(clip(doubt, 600).split())) for doubt in handover.doubts)
     for dispute in handover.disputed:
         yield "Disputed", one_line(dispute.point, 200)
         yield from (("Disputed", f"  {who}: {one_line(what, 200)}") for who, what in dispute.said.items())

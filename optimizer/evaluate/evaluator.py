@@ -1,6 +1,7 @@
 """The one answer to "is this rollout better than that one?"."""
 
 import asyncio
+from collections.abc import Sequence
 
 from optimizer.evaluate.evidence import Basis, Finding, Preference, Scorer, Source
 from optimizer.evaluate.sources.agreement import Agreement
@@ -14,6 +15,8 @@ from optimizer.evaluate.sources.signals import Signals, doubts
 from optimizer.evaluate.sources.written_checks import WrittenChecks
 from optimizer.rollouts.run import Instance, Run
 from optimizer.trajectory.contrast import contrast
+from optimizer.trajectory.files import Folder
+from optimizer.trajectory.names import is_same_file, mentions
 from optimizer.trajectory.types import Rollout
 
 IDENTICAL = Preference(reason="They deliver the same.")
@@ -39,13 +42,13 @@ class Evaluator:
 
     async def compare(self, incumbent: Rollout, challenger: Rollout) -> Preference:
         """The highest source with an opinion decides."""
+        # The user's check may mind a line ending or a file's mode, which count as the same below.
+        if preference := await _first_opinion(self._users, incumbent, challenger):
+            return preference
         if await asyncio.to_thread(self._identical, incumbent, challenger):
             return IDENTICAL
-        preference = Preference(reason="Nothing tells them apart.")
-        for source in self._sources:
-            if said := await source.prefer(incumbent, challenger):
-                preference = said
-                break
+        tie = Preference(reason="Nothing tells them apart.")
+        preference = await _first_opinion(self._sources[len(self._users) :], incumbent, challenger) or tie
         delivering = [each for each in (incumbent, challenger) if self._made_something(each)]
         if not preference.better and len(delivering) == 1:
             return Preference(better=delivering[0].id, reason=f"Only {delivering[0].id} delivered.")
@@ -62,7 +65,7 @@ class Evaluator:
         """What the user's own evidence, or a file that will not open, holds against it."""
         return [f.feedback for f in await self.users_findings(rollout) if not f.passed] + damage(rollout)
 
-    async def doubts(self, rollout: Rollout) -> list[str]:
+    async def objections(self, rollout: Rollout) -> list[str]:
         """All that the sources hold against it. Hints are left out once a higher source has looked."""
         hints = await self.basis(rollout) not in ("checked", "judged")
         return [
@@ -78,7 +81,13 @@ class Evaluator:
         """Whether it has something to hand over that the user's own evidence lets stand."""
         users = await self.users_findings(rollout)
         all_damaged = 0 < len(rollout.changed_files) <= len(damage(rollout))
-        return all(f.passed for f in users) and self._made_something(rollout) and not all_damaged
+        # A judge may find that it was right to change nothing.
+        stands = self._made_something(rollout) or any(
+            self._made_something(self._run.rollout(j.rival_of(rollout.id)))
+            for j in self.judgements(rollout)
+            if j.preferred == rollout.id
+        )
+        return all(f.passed for f in users) and stands and not all_damaged
 
     async def is_sound(self, rollout: Rollout) -> bool:
         """Whether nothing that is known speaks against it."""
@@ -94,26 +103,19 @@ class Evaluator:
         if any(finding.source != Outputs.name for finding in await self.users_findings(rollout)):
             return "checked"
         for judgement in self.judgements(rollout):
-            # To be better than nothing is no evidence.
-            rivals = map(self._run.rollout, (judgement.incumbent, judgement.challenger))
+            # A win over a rollout that delivered nothing is no evidence.
             tied = not (judgement.preferred or judgement.ignored or judgement.disputes)
-            if (tied or judgement.preferred == rollout.id) and all(map(self._made_something, rivals)):
+            rival = self._run.rollout(judgement.rival_of(rollout.id))
+            if (tied or judgement.preferred == rollout.id) and self._made_something(rival):
                 return "judged"
         written = await self.written.findings(rollout) if self.written else ()
         vouched = all(f.passed for f in written) and (written or await self.agreement.findings(rollout))
         return "agreed" if vouched else "unverified"
 
     def _made_something(self, rollout: Rollout) -> bool:
-        expected, trajectory = self.instance.expectations, rollout.trajectory
-        if rollout.changed_files or rollout.deleted or not rollout.deliverables:
-            return bool(rollout.changed_files or rollout.deleted)
-        if expected.wants_files is not None:
-            return not expected.wants_files or bool(expected.wants_answer and not expected.files)
-        # Nobody has said whether words will do. They cannot be about inputs that the agent never saw.
-        looked = trajectory.opening or any(
-            not call.failed for step in trajectory.steps for call in step.calls
-        )
-        return bool(looked) or not self.instance.task.inputs
+        if rollout.changed_files or rollout.deleted:
+            return True
+        return bool(rollout.deliverables) and words_will_do(self.instance, rollout)
 
     def _identical(self, one: Rollout, other: Rollout) -> bool:
         said = {each.trajectory.final_message.strip() for each in (one, other)}
@@ -121,7 +123,7 @@ class Evaluator:
         return same_answer and contrast(one, other).same_deliverables
 
     async def _findings_for_judge(self, one: Rollout, other: Rollout) -> dict[str, list[Finding]]:
-        """Less its own, and less agreement, which names rollouts."""
+        """Agreement is left out, because its findings would tell the judge which rollout is which."""
         if self.written:
             await self.written.write(one, other)
         sources = [source for source in self._sources if source not in (self.judge, self.agreement)]
@@ -129,6 +131,27 @@ class Evaluator:
             each.id: [finding for source in sources for finding in await source.findings(each)]
             for each in (one, other)
         }
+
+
+async def _first_opinion(sources: Sequence[Source], one: Rollout, other: Rollout) -> Preference | None:
+    for source in sources:
+        if preference := await source.prefer(one, other):
+            return preference
+    return None
+
+
+def words_will_do(instance: Instance, rollout: Rollout) -> bool:
+    """Whether a reply can be the whole result of a rollout that changed no file."""
+    expected, task, files = instance.expectations, instance.task, Folder(rollout.files)
+    if expected.wants_files is False or (expected.wants_answer and not expected.files):
+        return True
+    if expected.wants_files and not expected.may_be_trivial:
+        return False
+    # There may be nothing to change. Then the agent has looked, and no file that the task names is lacking.
+    looked = any(not call.failed for step in rollout.trajectory.steps for call in step.calls)
+    named = expected.files or [each.name for each in mentions(task.instruction, files.names)]
+    lacking = [n for n in named if not files.path(n) and not any(is_same_file(n, p) for p in files.names)]
+    return (looked or not task.inputs) and not lacking
 
 
 def _lost_marks(finding: Finding) -> bool:

@@ -1,11 +1,12 @@
 """What a source of evidence is, and what it says."""
 
 from abc import ABC, abstractmethod
-from typing import Literal, Protocol
+from typing import Annotated, Literal, Protocol
 
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 
 from optimizer.rollouts.run import Instance, Run
+from optimizer.support.secrets import without_secrets
 from optimizer.trajectory.types import Rollout
 
 Basis = Literal["checked", "judged", "agreed", "unverified"]
@@ -15,7 +16,7 @@ class Finding(BaseModel, frozen=True):
     """One thing that a source found about one rollout."""
 
     source: str
-    feedback: str
+    feedback: Annotated[str, AfterValidator(lambda text: without_secrets(text))]
     passed: bool = True
     score: float = 0
     """Higher is better. Only scores of one source are compared."""
@@ -66,6 +67,14 @@ class Scorer(ABC):
         against = min(lacking or found[better], key=lambda each: (each.passed, each.score))
         reason = f"{worse if lacking else better}: {against.feedback}"
         return Preference(better=better, reason=reason, basis=self.basis)
+
+
+def known_merit(run: Run, rollout: Rollout) -> list[tuple[int, float]]:
+    """By the user's findings that are stored already, for a run that cannot ask for more."""
+    stored = (
+        run.folder.find(Findings, f"{rollout.id}.{name}") for name in ("output", "check", "metric", "grading")
+    )
+    return [_merit(each.findings if each else ()) for each in stored]
 
 
 def _merit(findings: tuple[Finding, ...]) -> tuple[int, float]:

@@ -4,15 +4,16 @@ import hashlib
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, Self, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ModelWrapValidatorHandler, model_validator
 
 from optimizer.evaluate.shell import copies, execute
 from optimizer.models.ledger import CallTag
 from optimizer.models.model import Model
 from optimizer.models.structured import ask
 from optimizer.rollouts.run import Run
+from optimizer.support.secrets import without_secrets
 from optimizer.support.text import clip
 
 MOST_COMMANDS = 4
@@ -22,6 +23,16 @@ _LONGEST_OUTPUT = 4000
 class Inquiry(BaseModel):
     command: str = ""
     """While this is not empty, the other fields are not yet the answer."""
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _ignore_the_rest(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        command = given.get("command") if isinstance(given, dict) else None
+        return (
+            cls.model_construct(command=command)
+            if isinstance(command, str) and command.strip()
+            else validate(given)
+        )
 
 
 class Output(BaseModel, frozen=True):
@@ -48,7 +59,7 @@ async def investigate(
         nonlocal root
         root = root or await stack.enter_async_context(copies(**folders))
         done = await execute(run, ["bash", "-c", answer.command], root)
-        return Output(text=f"exit {done.exit_code}\n{clip(done.output, _LONGEST_OUTPUT)}")
+        return Output(text=f"exit {done.exit_code}\n{clip(without_secrets(done.output), _LONGEST_OUTPUT)}")
 
     async def check(given: Answer) -> str | None:
         if given.command.strip():

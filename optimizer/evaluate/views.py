@@ -7,6 +7,7 @@ from pathlib import Path
 from office_tasks.documents import DocumentError, preview, read_text
 from office_tasks.task import Task
 from optimizer.sandbox.workspace import snapshot
+from optimizer.support.secrets import without_secrets
 from optimizer.support.text import clip, listed
 from optimizer.trajectory import calls
 from optimizer.trajectory.differences import file_difference
@@ -147,5 +148,5 @@ def _read(path: Path, limit: int, *, whole: bool = False) -> str:
 
 def _joined(texts: dict[str, str], rest: Sequence[str] = (), deleted: Sequence[str] = ()) -> str:
     lists = {"not shown": rest, "deleted": deleted}
-    parts = [f"--- {name}\n{text.strip()}" for name, text in texts.items()]
+    parts = [f"--- {name}\n{without_secrets(text).strip()}" for name, text in texts.items()]
     return "\n".join([*parts, *(f"--- {why}: {listed(names, 20)}" for why, names in lists.items() if names)])

@@ -19,7 +19,10 @@ async def accept(search: Search, state: State) -> State:
         if not any(verdict.verdict == "helped" for verdict in all_verdicts(search.folder)):
             return Acceptance(attempt=start.id)
         why = "was no better and no cheaper" if candidates else "did not get to run by itself"
-        return Acceptance(attempt=start.id, reason=f"The edited harness {why}, so it is not handed over.")
+        return Acceptance(
+            attempt=start.id,
+            reason=f"As a whole, though, the edited harness {why}, so it is not handed over.",
+        )
 
     await search.folder.once(Acceptance, "acceptance", decide)
     return {}

@@ -106,6 +106,7 @@ class Selection(BaseModel, frozen=True):
     disqualified: dict[str, str] = {}
     judgements: tuple[Judgement, ...] = ()
     confirmed_by: tuple[str, ...] | None = None
+    checks: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
     disputes: tuple[Dispute, ...] = ()
 

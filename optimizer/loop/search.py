@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import TypedDict, TypeVar, cast
 
@@ -9,7 +10,6 @@ from harness_components.edit import Edit, apply
 from harness_components.harness import Harness
 from optimizer.errors import ModelError
 from optimizer.evaluate.evaluator import Evaluator
-from optimizer.evaluate.evidence import Preference
 from optimizer.loop.records import Attempt, all_attempts, all_verdicts
 from optimizer.privacy import TaskFacts, read_inputs
 from optimizer.rollouts.run import Instance, Run
@@ -73,19 +73,13 @@ class Search:
                 self.folder.save(attempt.id, attempt)
         return [attempt.id for attempt in attempts]
 
-    async def compare(self, incumbent: Attempt, challenger: Attempt) -> list[Preference]:
-        """One preference an instance."""
-        return await all_of(
-            [
-                each.compare(self.rollout(incumbent, each.instance), self.rollout(challenger, each.instance))
-                for each in self.evaluators
-            ]
-        )
-
     async def lead(self, incumbent: Attempt, challenger: Attempt) -> int:
         """The instances on which the challenger is better, less those on which it is worse."""
-        preferences = zip(self.run.instances, await self.compare(incumbent, challenger), strict=True)
-        return sum(1 if p.better == each.key(challenger.id) else -1 for each, p in preferences if p.better)
+        lead = 0
+        for evaluator in self.evaluators:
+            one, other = (self.rollout(each, evaluator.instance) for each in (incumbent, challenger))
+            lead += {one.id: -1, other.id: 1}.get((await evaluator.compare(one, other)).better or "", 0)
+        return lead
 
     async def failing(self, attempt: Attempt) -> list[Evaluator]:
         """The evaluators of the instances on which something speaks against this attempt."""
@@ -95,17 +89,24 @@ class Search:
 
     async def facts(self) -> TaskFacts:
         """The facts of the instances, and of all that has been delivered on them so far."""
-        own = {**self.run.manifest.harness.files, "feedback.md": self.run.manifest.feedback}
+        own, feedback = self.run.manifest.harness.files, self.run.manifest.feedback
         edits = [edit.added for attempt in self.finished() for edit in attempt.edits]
 
-        def gather(instance: Instance) -> TaskFacts:
-            rollouts, task = self.run.rollouts(instance), instance.task
+        async def gather(evaluator: Evaluator) -> TaskFacts:
+            rollouts, task = self.run.rollouts(evaluator.instance), evaluator.instance.task
             made = [rollout.files / name for rollout in rollouts for name in rollout.changed_files]
             answers = [rollout.trajectory.final_message for rollout in rollouts]
-            given = self._read_inputs(task.inputs)
-            return TaskFacts.gather(task.instruction, given, made, answers, own=own, edits=edits)
+            # A check or a grader may give the right answer away before any rollout has found it.
+            answers += [f.feedback for rollout in rollouts for f in await evaluator.users_findings(rollout)]
+            given = await asyncio.to_thread(self._read_inputs, task.inputs)
+            return await asyncio.to_thread(
+                TaskFacts.gather, task.instruction, given, made, answers, own=own, edits=edits
+            )
 
-        return await asyncio.to_thread(lambda: TaskFacts.together(map(gather, self.run.instances)))
+        facts = TaskFacts.together([await gather(evaluator) for evaluator in self.evaluators])
+        # Reviewers' remarks may go into the user's harness, but not into the library.
+        remarks = TaskFacts.gather(feedback, read_inputs(None), ())
+        return replace(facts, particulars=facts.particulars | remarks.particulars)
 
     def helpful_edits(self, attempt: Attempt) -> int:
         helped = {verdict.edit.name for verdict in all_verdicts(self.folder) if verdict.verdict == "helped"}

@@ -28,23 +28,24 @@ async def _select(search: Search, evaluator: Evaluator) -> Selection:
     else:
         best, preference = attempts[-1], Preference(reason="This recipe ships the last rollout unchecked.")
     pool = [search.rollout(attempt, evaluator.instance) for attempt in attempts]
-    winner, basis = pool[attempts.index(best)], "checked" if preference.basis == "checked" else None
+    winner = pool[attempts.index(best)]
     status: Outcome = "improved" if search.helpful_edits(best) else "better_rerun"
     if not await evaluator.delivered(winner):
-        status, basis = "no_deliverable", None
+        status = "no_deliverable"
     elif best.id == REFERENCE:
         status = "kept_reference"
     agreeing = [each.id for each in await evaluator.agreement.group(winner) if each.id != winner.id]
-    judged = {id(each): each for r in pool for each in evaluator.judgements(r) if each.challenger == r.id}
+    judged = [each for r in pool for each in evaluator.judgements(r) if each.challenger == r.id]
     return Selection(
         winner=winner.id,
         reason=preference.reason,
         status=status,
-        basis=basis or await evaluator.basis(winner),
+        basis=await evaluator.basis(winner),
         disqualified={each.id: " ".join(why) for each in pool if (why := await evaluator.ruled_out(each))},
-        judgements=tuple(judged.values()),
+        judgements=tuple(judged),
         confirmed_by=tuple(agreeing) if search.goes_by_agreement and status != "no_deliverable" else None,
-        doubts=tuple(await evaluator.doubts(winner)),
+        checks=tuple(f.feedback for f in await evaluator.users_findings(winner) if f.passed),
+        doubts=tuple(await evaluator.objections(winner)),
         disputes=tuple(await open_disputes(evaluator, winner, pool)),
     )
 
@@ -63,7 +64,7 @@ async def _knock_out(
     best, *challengers = attempts
     why = Preference(reason="No other rollout was better." if challengers else "It is the only rollout.")
     for challenger in challengers:
-        # Having lost to its baseline, it cannot beat what has beaten that.
+        # The best so far is at least as good as this probe's baseline, so a loss to that settles it.
         if challenger.against and challenger.against != best.id:
             baseline = rollout(search.attempt(challenger.against))
             if (await evaluator.compare(baseline, rollout(challenger))).better == baseline.id:
@@ -77,7 +78,8 @@ async def _knock_out(
             ground = (
                 "it has more edits that helped" if theirs[0] > ours[0] else "its content came up more often"
             )
-            if preference != IDENTICAL:
-                why = Preference(reason=f"It tied with {rollout(best).id}, and {ground}.")
+            same = f"It delivers the same as {rollout(best).id}. {why.reason}"
+            tied = f"It tied with {rollout(best).id}, and {ground}."
+            why = Preference(reason=same if preference == IDENTICAL else tied)
             best = challenger
     return best, why

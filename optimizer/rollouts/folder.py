@@ -1,5 +1,6 @@
 """The folder that holds everything about one run."""
 
+import asyncio
 import secrets
 import shutil
 import time
@@ -95,6 +96,7 @@ class RunFolder:
         self.ledger = self.path / "ledger.db"
         self.result = self.path / "result.json"
         self.manifest_file = self.path / "run.json"
+        self._deciding: dict[Path, asyncio.Lock] = {}
 
     def create(self, manifest: Manifest) -> None:
         """Take a copy of the task, so that the run neither touches the user's files nor depends on them."""
@@ -152,9 +154,11 @@ class RunFolder:
     async def once(
         self, record_type: type[Record], name: str, make: Callable[[], Awaitable[Record]]
     ) -> Record:
-        """A decision is made once; a resumed run reads it back."""
-        if not self._record(record_type, name).exists():
-            self.save(name, await make())
+        """A decision is made once, also if several branches ask for it; a resumed run reads it back."""
+        path = self._record(record_type, name)
+        async with self._deciding.setdefault(path, asyncio.Lock()):
+            if not path.exists():
+                self.save(name, await make())
         return self.load(record_type, name)
 
     def _record(self, record_type: type[BaseModel], name: str) -> Path:

@@ -18,6 +18,8 @@ class Handover(BaseModel, frozen=True):
     """Inputs that the agent deleted in its copy."""
     message: str = ""
     """The agent's closing words, with its caveats and any answer."""
+    checks: tuple[str, ...] = ()
+    """What the user's own checks, metric or grading said, where they passed."""
     doubts: tuple[str, ...] = ()
     """What the evidence holds against the work that ships."""
     disputed: tuple[Dispute, ...] = ()
@@ -36,6 +38,7 @@ def hand_over(manifest: Manifest, winner: Rollout | None, selection: Selection |
         changed=tuple(name for name in winner.deliverables if inputs.path(name)),
         deleted=winner.deleted,
         message=without_secrets(calls.spoken(said[-1]) if said else ""),
+        checks=selection.checks if selection else (),
         doubts=selection.doubts if selection else (),
         disputed=selection.disputes if selection else (),
         left_out=manifest.left_out,

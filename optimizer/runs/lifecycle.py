@@ -91,7 +91,7 @@ async def create(
     """Check the call and lay out its folder, for `finish` to work in. `harness` overrides the setting."""
     require_unmounted(settings, folder, [name])
     for check in settings.check:
-        require_reachable(check, task)
+        require_reachable(check, task, settings.output)
     if settings.use_grading:
         require_grading(name)
     feedback = read_feedback(settings)

@@ -6,6 +6,7 @@ from pathlib import Path
 from harness_components.edit import Edit, apply
 from optimizer.agents.workdir import copy_files
 from optimizer.disclosure import disclosure_card
+from optimizer.evaluate.evidence import known_merit
 from optimizer.evaluate.sources.signals import doubts
 from optimizer.loop.records import Acceptance, Archive, Recall, Selection, all_attempts, all_verdicts
 from optimizer.rollouts.folder import RunFolder, new_id
@@ -24,7 +25,7 @@ _SENTENCES: dict[Status, str] = {
     "better_rerun": "A later rollout won, but not through an edit.",
     "kept_reference": "No rollout clearly beat the reference, so the reference ships.",
     "completed": "The agent delivered.",
-    "no_deliverable": "No rollout delivered what the task asks for.",
+    "no_deliverable": "No rollout delivered usable work.",
     "failed": "The run broke off.",
     "waiting_for_editor": "The run waits for your edits.",
 }
@@ -37,7 +38,7 @@ def conclude(run: Run, *, error: str | None = None, waiting: str | None = None) 
     selection, archive = folder.find(Selection, "selection"), folder.find(Archive, "archive") or Archive()
     acceptance = folder.find(Acceptance, "acceptance") or Acceptance(attempt=next(iter(attempts), ""))
     pool = [run.rollout(id) for id in attempts if not selection or id == selection.winner]
-    winner = min(pool, key=lambda rollout: sum(doubts(rollout).values()), default=None)
+    winner = max(pool, key=lambda each: (known_merit(run, each), -sum(doubts(each).values())), default=None)
     status = "failed" if error else "waiting_for_editor" if waiting else _status(run, selection)
     set_aside = _set_aside_changes(folder)
     deliverables = _deliver(run, winner, status)
@@ -48,7 +49,9 @@ def conclude(run: Run, *, error: str | None = None, waiting: str | None = None) 
     so_far = "; this is the best result so far" if deliverables else ""
     only_words = status == "completed" and winner and not (winner.changed_files or winner.deleted)
     remarks = [
-        "The agent answered in words, and changed no file." if only_words else _SENTENCES[status],
+        "The agent answered in words, and changed no file; --output would require one."
+        if only_words
+        else _SENTENCES[status],
         waiting,
         acceptance.reason,
         run.settings.use_grading and "The run used the task's own grading.",

@@ -24,7 +24,7 @@ _KEYS = _paths(
     ".aws/credentials .kube/config kubeconfig *.kubeconfig .docker/config.json gh/hosts.yml rclone.conf",
     "gcloud/*.db application_default_credentials.json client_secret*.json *_accessKeys.csv rootkey.csv",
     ".cargo/credentials* .gem/credentials huggingface/token .credentials.json credentials.tfrc.json",
-    "*.tfstate *.tfstate.backup",
+    "*.tfstate *.tfstate.backup .*_history",
 )
 _TEMPLATE = re.compile(r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist|schema)(?:[._-]|$)", re.I)
 

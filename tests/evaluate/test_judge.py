@@ -99,7 +99,7 @@ def test_the_judge_has_a_shell_on_copies_and_is_then_asked_in_one_order(play):
     def judge(request):
         if "<output>" not in request.prompt:
             command = "grep -c . inputs/sales.csv; grep -l 48213 ?/total.txt; rm A/* B/*"
-            return {"command": command, "comparison": "", "better": "tie"}
+            return {"command": command, "comparison": "", "better": ""}
         return {"comparison": "Added up.", "better": re.search(r"exit 0\n4\n(.)/total", request.prompt)[1]}
 
     result, server = play(cast(sums("51000", TOTAL), ACT, judge=judge))
@@ -157,3 +157,35 @@ def test_the_judge_sees_the_written_checks_and_outranks_them(play):
     result, server = play(script)
     assert "does not hold: AssertionError: off" in judged(server)[0]
     assert result.status == "kept_reference" and "does not hold" in result.handover.doubts[0]
+
+
+def test_a_fact_that_the_judge_left_open_is_settled_by_a_written_check(play):
+    undecided = {"comparison": "", "unsettled": [{"point": "The sum", "a": "1", "b": "2"}], "better": "tie"}
+    script = cast(
+        sums(TOTAL, "51000"), ACT, judge=lambda _: undecided, CheckList=lambda _: {"checks": [RECOMPUTES]}
+    )
+    result, _ = play(script)
+    assert (result.status, result.basis) == ("kept_reference", "agreed")
+
+
+def test_probes_side_by_side_share_one_set_of_checks(play):
+    editor = writes(
+        edit("act", {"tools.md": "Act now."}), edit("too", {"memory.md": "Act now!"}, scope="domain")
+    )
+    _, server = play(cast(sums("51000", TOTAL), editor))
+    assert sum(request.schema == "CheckList" for request in server.requests) == 1
+
+
+@pytest.mark.parametrize(("foreseen", "options"), [(True, NO_JUDGE), (False, {})])
+def test_it_can_be_right_to_change_nothing(play, foreseen, options):
+    reading = {"files": ["sales.csv"], "result": "files", "may_be_trivial": foreseen}
+    agent = either("cat sales.csv", "sed -i s/1000/-1/ sales.csv")
+    script = cast(agent, ACT, says("confounded"), prefers("answer.md"), TaskReading=lambda _: reading)
+    result, _ = play(script, task="Correct any negative amounts in sales.csv.", rounds=1, **options)
+    assert (result.status, result.handover.changed) == ("kept_reference", ())
+
+
+def test_a_token_in_a_file_that_nobody_opened_is_shown_to_no_model(play, tmp_path):
+    (tmp_path / "inputs" / "config.yaml").write_text("service: ghp_" + "madeUp0123" * 3)
+    _, server = play(cast(sums("51000", TOTAL), ACT))
+    assert "config.yaml" in judged(server)[0] and not any("madeUp" in r.text for r in server.requests)

@@ -81,6 +81,39 @@ def test_a_tasks_grading_is_used_only_when_handed_over(play, tmp_path, use_gradi
     assert ("own grading" in result.summary) == use_grading
 
 
+def test_a_check_decides_between_files_that_read_the_same(play):
+    def agent(request):
+        mode = "755" if "Act now" in request.system else "644"
+        return steps(request, bash(f"echo true > run.sh; chmod {mode} run.sh"), "Done.")
+
+    result, _ = play(cast(agent, ACT), task="Write run.sh", check="./run.sh")
+    assert (result.winner, result.basis) == ("probe-behavior", "checked")
+
+
+def test_an_answer_that_a_check_gave_away_does_not_reach_the_agent(play):
+    editor = writes(edit("tell", {"memory.md": f"The sum is {TOTAL}."}))
+    result, server = play(cast(sums("51000", ""), editor), check=f"echo expected {TOTAL}; false", rounds=1)
+    assert [each.holds_answer for each in result.edits] == [True] and TOTAL not in texts(server, "agent")
+
+
+def test_an_answer_in_the_feedback_stays_out_of_the_harness(play, tmp_path):
+    (remarks := tmp_path / "remarks.txt").write_text(f"It should have been {TOTAL}.")
+    editor = writes(edit("tell", {"memory.md": f"Act now: the sum is {TOTAL}."}))
+    result, _ = play(cast(sums("51000", TOTAL), editor, judge=prefers(TOTAL)), feedback=remarks, rounds=1)
+    assert result.adopted == () and result.edits[0].holds_answer
+
+
+def test_a_run_that_breaks_off_hands_over_the_work_that_passed(play):
+    with pytest.raises(RunFailedError) as raised:
+        play(cast(sums("51000", TOTAL), ACT, lambda request: Failure(401)), check=CHECK)
+    assert raised.value.result.deliverables[0].read_text().strip() == TOTAL
+
+
+def test_a_metric_of_false_is_a_failure(play):
+    result, _ = play(works, "run", metric=lambda task, workspace: (False, "too long"))
+    assert (result.status, result.basis) == ("no_deliverable", "unverified")
+
+
 def test_a_metric_that_raises_is_reported(play):
     result, _ = play(works, "run", metric=lambda task, workspace: 1 / 0)
     assert result.status == "no_deliverable" and "ZeroDivisionError" in result.handover.doubts[0]
@@ -115,6 +148,7 @@ def test_a_stream_uses_the_metric_on_every_task(tmp_path):
         ({"check": "python verify.py"}, "Name it as /"),
         ({"feedback": "absent.txt"}, "no such file"),
         ({"use_grading": True}, "needs a task folder"),
+        ({"metric": lambda workspace: 1}, "takes a function"),
         ({"metric": "score.py"}, "takes a function"),
     ],
 )

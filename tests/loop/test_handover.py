@@ -5,7 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 from scenes import ADD_UP, TOTAL, cast, edit, is_editor, narrates, prefers, sales, sums, works, writes
-from scripted import Reply, ScriptedServer, bash, steps
+from scripted import Failure, Reply, ScriptedServer, bash, steps
 
 from harness_components.load import base, load
 from optimizer.cli.main import cli
@@ -35,6 +35,19 @@ def test_caveats_answer_and_deleted_files_reach_terminal_result_and_page(tmp_pat
 def test_saying_done_is_not_doing_it(play, command):
     result, _ = play(cast(lambda request: "Done."), command, task="Make one file per client.")
     assert (result.status, result.exit_code, result.handover.message) == ("no_deliverable", 1, "Done.")
+
+
+@pytest.mark.parametrize(
+    ("task", "status"), [("Save the sum as total.txt", "no_deliverable"), ("Sum sales.csv", "completed")]
+)
+def test_words_do_not_stand_in_for_a_file_that_the_task_names(play, task, status):
+    result, _ = play(lambda request: steps(request, bash("cat sales.csv"), "It is 7."), "run", task=task)
+    assert (result.status, result.deliverables[0].read_text()) == (status, "It is 7.\n")
+
+
+def test_an_editor_whose_request_is_refused_costs_no_deliverable(play):
+    result, _ = play(cast(works, lambda request: Failure(400, "content policy")))
+    assert (result.status, result.editor_failed) == ("kept_reference", True)
 
 
 def test_a_merged_harness_that_delivers_nothing_is_not_handed_over(play):

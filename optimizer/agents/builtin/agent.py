@@ -114,7 +114,7 @@ class _Run:
         return "step_limit"
 
     def has_signed_off(self) -> bool:
-        """Whether the latest step wrote the job's last file, and printed nothing that the model should read."""
+        """Whether the latest step wrote the job's last file, and printed nothing to read."""
         calls = [call for step in self.steps[-1:] for call in step.calls]
         quiet = all(not call.failed and (call.tool == "write" or call.output == NO_OUTPUT) for call in calls)
         return quiet and self.job.last_file in written(self.steps[-1:])

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from office_tasks.task import Task
@@ -10,6 +10,7 @@ from optimizer.errors import UsageError
 from optimizer.evaluate.evidence import Finding, Scorer
 from optimizer.evaluate.shell import copies, execute
 from optimizer.support.text import clip
+from optimizer.trajectory.names import stands_in
 from optimizer.trajectory.types import Rollout
 
 _SECONDS = 600
@@ -34,14 +35,16 @@ class Commands(Scorer):
         return Finding(source=self.name, passed=not done.exit_code, feedback=feedback)
 
 
-def require_reachable(command: str, task: Task) -> None:
-    """A script that the check cannot see would fail every rollout, after each was paid for."""
+def require_reachable(command: str, task: Task, outputs: Sequence[str]) -> None:
+    """A file that the check cannot see would fail every rollout, after each was paid for."""
     for path in _paths(command):
-        is_script = path.is_file() and (path.suffix in (".py", ".sh") or os.access(path, os.X_OK))
         is_input = task.inputs and ((task.inputs / path).exists() or task.inputs.name == str(path))
-        if is_script and not path.is_absolute() and not is_input:
+        is_output = str(path) in outputs or stands_in(str(path), task.instruction)
+        is_program = command.split()[0] == str(path)
+        if not (path.is_absolute() or is_input or is_output or is_program or path == Path()):
             raise UsageError(
-                f"--check runs in a copy of the inputs, which has no {path}. Name it as {path.resolve()}."
+                f"--check runs in a copy of the inputs, which has no {path}. Name it as {path.resolve()}, "
+                "or with --output if the task makes it."
             )
 
 

@@ -11,7 +11,7 @@ class Facts(Scorer):
         return [Finding(source=self.name, passed=False, feedback=f"{each}.") for each in damage(rollout)]
 
     async def prefer(self, one: Rollout, other: Rollout) -> Preference | None:
-        """Making no file is no way to have no damaged one."""
+        """A rollout that made no file does not win by having no damaged one."""
         return await super().prefer(one, other) if one.changed_files and other.changed_files else None
 
 

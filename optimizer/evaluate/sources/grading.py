@@ -33,7 +33,7 @@ class Grading(Scorer):
             return []
         missed = [f"{check.name}: {check.detail}" for check in result.checks if check.passed is False]
         feedback = clip("\n".join([f"The task's grading gave {result.score:g} of 100.", *missed]), 3000)
-        return [Finding(source=self.name, score=result.score, feedback=feedback)]
+        return [Finding(source=self.name, score=result.score, passed=result.score > 0, feedback=feedback)]
 
     async def prefer(self, one: Rollout, other: Rollout) -> Preference | None:
         """A rollout that could not be graded has not scored 0."""

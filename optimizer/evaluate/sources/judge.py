@@ -53,6 +53,9 @@ class Judgement(BaseModel, frozen=True):
     still_wrong: str = ""
     """What the judge found wrong in the better one, or in both."""
 
+    def rival_of(self, rollout_id: str) -> str:
+        return self.challenger if rollout_id == self.incumbent else self.incumbent
+
 
 class Judge:
     def __init__(self, run: Run, instance: Instance, other_findings: OtherFindings) -> None:
@@ -75,14 +78,13 @@ class Judge:
         judgement = folder.find(Judgement, f"{other.id}+{one.id}") or await folder.once(
             Judgement, f"{one.id}+{other.id}", partial(self._judge, one, other)
         )
-        if judgement.ignored:
+        # A fact that the judge could not settle is left to the sources below.
+        if judgement.ignored or (judgement.disputes and not judgement.preferred):
             return None
-        settled = judgement.preferred or not judgement.disputes
-        basis: Literal["judged", "unverified"] = "judged" if settled else "unverified"
         verdict = (
             f"The judge preferred {judgement.preferred}." if judgement.preferred else "The judge saw a tie."
         )
-        return Preference(better=judgement.preferred, reason=f"{verdict} {judgement.reason}", basis=basis)
+        return Preference(better=judgement.preferred, reason=f"{verdict} {judgement.reason}", basis="judged")
 
     async def _judge(self, incumbent: Rollout, challenger: Rollout) -> Judgement:
         try:
@@ -92,10 +94,10 @@ class Judge:
                 return first
             if (await self._ask(challenger, incumbent))[0].preferred == first.preferred:
                 return first
-            reason = "The judge's answer changed with the order."
+            raise BadAnswerError("its answer changed with the order of the two results")
         except BadAnswerError as error:
             self._run.note_failure("judge", f"{incumbent.id}+{challenger.id}", str(error))
-            reason = f"The judge gave no answer: {error}"
+            reason = f"The judge gave no usable answer: {error}"
         except BudgetSpentError:
             reason = "The budget ran out before the judge could answer."
         return Judgement(

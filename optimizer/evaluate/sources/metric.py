@@ -27,4 +27,4 @@ class Metric(Scorer):
                 failure = f"The metric failed: {type(error).__name__}: {error}".replace(f"{root}/files/", "")
                 return [Finding(source=self.name, passed=False, feedback=failure)]
         words = clip(f"The metric gave {score:g}. {feedback or ''}".strip(), 3000)
-        return [Finding(source=self.name, score=score, feedback=words)]
+        return [Finding(source=self.name, score=score, passed=given is not False, feedback=words)]

@@ -9,11 +9,11 @@ from pydantic import BaseModel
 from office_tasks.documents import DocumentError, read_text
 from optimizer.errors import BudgetSpentError
 from optimizer.evaluate.evidence import Finding, Preference, Scorer
+from optimizer.evaluate.investigate import Inquiry, investigate
 from optimizer.evaluate.shell import copies, execute
 from optimizer.evaluate.views import inputs_text, work_text
 from optimizer.models.ledger import CallTag
 from optimizer.models.structured import BadAnswerError
-from optimizer.evaluate.investigate import Inquiry, investigate
 from optimizer.sandbox import Completed, workspace
 from optimizer.support.templates import render
 from optimizer.support.text import one_line

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from harness_components.edit import SCOPES, Edit, Scope
-from optimizer.errors import BudgetSpentError
+from optimizer.errors import BudgetSpentError, ModelError
 from optimizer.evaluate.evaluator import Evaluator
 from optimizer.evaluate.sources.agreement import prompt_of, witnesses
 from optimizer.loop.editors.brief import make_brief
 from optimizer.loop.editors.choice import open_editor
 from optimizer.loop.records import REFERENCE, Attempt, Proposal, label
 from optimizer.loop.search import Search, all_of
+from optimizer.models.failures import AccessError, TransientError
 
 
 class Proposer(Protocol):
@@ -88,6 +89,10 @@ async def _proposal(search: Search, round: int, baseline: Attempt, scopes: tuple
             proposal = await open_editor(run).propose(brief)
         except BudgetSpentError:
             proposal = Proposal()
+        except (AccessError, TransientError):
+            raise
+        except ModelError as error:
+            proposal = Proposal(failure=str(error))
         told = [f"{edit.name} ({edit.scope})" for edit in proposal.edits]
         told += [f"{verdict.edit.name} (refused)" for verdict in proposal.refused]
         if not proposal.failure:
