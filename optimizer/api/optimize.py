@@ -1,5 +1,6 @@
 """Running and optimizing one task or several."""
 
+import inspect
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -63,8 +64,11 @@ async def _start(
     options: dict[str, Any],
 ) -> Result | Batch:
     metric = options.pop("metric", None)
-    if metric is not None and not callable(metric):
-        raise UsageError("metric= takes a function of a task and a finished workspace.")
+    try:
+        if metric is not None:
+            inspect.signature(metric).bind("task", "workspace")
+    except TypeError:
+        raise UsageError("metric= takes a function of a task and a finished workspace.") from None
     settings = load_settings(**options, has_metric=bool(metric))
     folder = RunFolder(Path(out or default_out()))
     require_unused(folder.path)

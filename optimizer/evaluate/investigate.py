@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from pydantic import BaseModel, ModelWrapValidatorHandler, model_validator
 
@@ -28,11 +28,9 @@ class Inquiry(BaseModel):
     @classmethod
     def _ignore_the_rest(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
         command = given.get("command") if isinstance(given, dict) else None
-        return (
-            cls.model_construct(command=command)
-            if isinstance(command, str) and command.strip()
-            else validate(given)
-        )
+        if isinstance(command, str) and command.strip():
+            return cast(Self, cls.model_construct(command=command))
+        return validate(given)
 
 
 class Output(BaseModel, frozen=True):

@@ -93,6 +93,14 @@ class Result(BaseModel, frozen=True):
         return next((rollout for rollout in self.rollouts if rollout.id == REFERENCE), None)
 
     @property
+    def failed_roles(self) -> tuple[str, ...]:
+        return tuple(
+            sorted(
+                {failure.role for failure in self.failures} | ({"editor"} if self.editor_failed else set())
+            )
+        )
+
+    @property
     def exit_code(self) -> int:
         return 1 if self.status in ("no_deliverable", "failed") else 0
 

@@ -86,8 +86,8 @@ def _headline(batch: Batch, results: Sequence[Result]) -> Iterator[str]:
         yield "The stream stopped, because a model could not be used."
     if batch.budget_spent:
         yield "The budget ran out; this is the best result so far."
-    if failures := sum(result.editor_failed for result in results):
-        yield f"The editor failed on {counted(failures, 'task')}."
+    for role, failures in Counter(role for result in results for role in result.failed_roles).items():
+        yield f"The {role} failed on {counted(failures, 'task')}."
     waiting = [result for result in results if result.status == "waiting_for_editor"]
     yield from (result.summary.replace(f"resume {result.out}", f"resume {batch.out}") for result in waiting)
     if batch.resumable and not waiting:

@@ -44,6 +44,7 @@ class Record(BaseModel, frozen=True):
     harness: str = ""
     """The hash of the harness that the run ended with."""
     editor_failed: bool = False
+    failed_roles: tuple[str, ...] = ()
 
 
 class StudyFolder:

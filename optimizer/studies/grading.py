@@ -66,6 +66,7 @@ async def graded(
         distinct_rollouts=await asyncio.to_thread(_distinct, run),
         harness=finished_harness(run).hash,
         editor_failed=result.editor_failed,
+        failed_roles=result.failed_roles,
     )
 
 

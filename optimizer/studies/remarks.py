@@ -69,6 +69,8 @@ def notes(plan: Plan, records: Records) -> Iterator[str]:
             f"{alone} of {len(plan.tasks)} tasks have no generator and no other task of their family in the "
             "study, so they have no unseen instance and are left out of the frozen-harness claim."
         )
+    if any(arm.settings.use_grading for arm in plan.arms):
+        yield "The runs used the tasks' own grading, which also scores them, so a gain overstates the harness."
     yield from _about_arms(plan, records)
     streams = ", except in streams, each of which built its own" * any(a.method.orders for a in plan.arms)
     yield f"The library was {'frozen' if plan.library else 'empty'}{streams}."
@@ -89,6 +91,8 @@ def _about_arms(plan: Plan, records: Records) -> Iterator[str]:
         scored, who = [record for record in records[arm.id] if not record.failure], f"{arm.model}: {arm.name}"
         if failed := sum(record.editor_failed for record in scored):
             yield f"{who} had an editor that gave no usable answer in {failed} of {len(scored)} runs."
+        others = Counter(role for record in scored for role in record.failed_roles if role != "editor")
+        yield from (f"{who}: the {role} failed in {n} of {len(scored)} runs." for role, n in others.items())
         if arm.method.without and arm.source:
             runs = _with_source(records, arm.id, arm.source)
             if (changed := sum(own.harness != whole.harness for own, whole in runs)) < len(runs):

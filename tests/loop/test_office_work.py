@@ -50,7 +50,7 @@ def test_a_domain_edit_repairs_the_work(play, tmp_path, family, proposed, skill_
     def judge(request):
         """Prefers the order that lists its changes, and the memo that found an overspend."""
         if fault:
-            return prefers("Annex A: delete")(request)
+            return {"comparison": "", "better": "B" if "+# Schedule" in request.prompt else "A"}
         verdict = prefers("| Amount over budget | 0 |")(request)
         return verdict | {"better": {"A": "B", "B": "A", "tie": "tie"}[verdict["better"]]}
 

@@ -6,7 +6,20 @@ import threading
 
 import pytest
 from click.testing import CliRunner
-from scenes import ADD_UP, INSTRUCTION, TOTAL, cast, edit, narrates, prefers, sales, skill, works, writes
+from scenes import (
+    ADD_UP,
+    INSTRUCTION,
+    TOTAL,
+    cast,
+    edit,
+    narrates,
+    prefers,
+    sales,
+    skill,
+    sums,
+    works,
+    writes,
+)
 from scripted import Failure, ScriptedServer, bash, call, steps
 
 from case_library import Library
@@ -96,6 +109,11 @@ def test_carried_unharmed_is_told_apart_from_helped(stream):
     [act] = batch.components
     assert (act.standing, act.checks[0].verdict) == ("carried_unharmed", "no_effect")
     assert "carried into play on 1 task, unharmed" in batch.summary
+
+
+def test_a_role_that_failed_is_named_in_the_summary(stream):
+    batch, _ = stream(2, cast(sums("51000", TOTAL), at_first(ACT), judge=lambda request: "rubbish"))
+    assert "The judge failed on 1 task." in batch.summary
 
 
 def test_what_the_blind_judge_finds_harmful_elsewhere_is_left_out(stream):

@@ -96,6 +96,10 @@ def test_memory_only_may_write_nothing_but_memory(grid, tasks, server):
     assert [row.score for row in read_results(result.out / "results.csv")] == [0, 0]
 
 
+def test_a_study_that_optimizes_on_its_own_grading_says_so(grid, tasks, server):
+    assert "own grading" in grid(server, "methods: [optimized]", tasks=tasks(1), use_grading=True).summary
+
+
 def test_a_shared_rollout_counts_against_the_budget_of_each_arm(grid, tasks, server):
     events = []
     grid(server, "methods: [optimized]", tasks=tasks(1), progress=events.append)
