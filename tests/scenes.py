@@ -115,7 +115,7 @@ def reads_task(request):
     """Takes the task to ask for the files that it names and that are not among its inputs."""
     inputs, _, task = request.prompt.rpartition("Input files: ")[2].partition("\nTask: ")
     files = [name for name in re.findall(r"[\w/-]+\.[a-z]{2,4}\b", task) if name not in inputs]
-    return {"files": files, "result": "reply" if "?" in task and not files else "files"}
+    return {"saves": files, "asks": "question" if "?" in task and not files else "new file"}
 
 
 def is_editor(request):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from office_tasks.documents.form import TABLES
 from optimizer.models.gateway import Gateway
@@ -22,13 +22,17 @@ _BETWEEN_COLUMNS = r"[^\w(]{0,3}(?:\([^()]*\))?\W{0,6}(?:\w{1,3}\W{0,3})?"
 
 
 class TaskReading(BaseModel, frozen=True):
-    files: list[str] = []
-    result: Literal["files", "reply", "both"]
-    columns: list[str] = []
-    one_per_line: bool = False
-    may_be_trivial: bool = False
-    wants_blanks: bool = False
-    wants_tracked_changes: bool = False
+    """Shaped for a small model, which says yes to every flag: it chooses, or quotes what code can check.
+
+    Without `reads` to put them in, it lists the sources under `saves`.
+    """
+
+    asks: Literal["question", "change", "new file", "file and question"]
+    reads: list[str] = Field(default=[], max_length=_INPUTS_SHOWN)
+    saves: list[str] = Field(default=[], max_length=30)
+    columns: list[str] = Field(default=[], max_length=30)
+    per_line: str = ""
+    form: Literal["plain", "template", "redline", "copy", "findings"] = "plain"
 
 
 async def ask_expectations(
@@ -47,17 +51,24 @@ async def ask_expectations(
 
 def checked(reading: TaskReading, instruction: str, input_names: Sequence[str]) -> Expectations:
     """A wrong name misleads the guards more than a missing one, so whatever is in doubt is left out."""
-    named = dict.fromkeys(filter(None, (_file(name, instruction, input_names) for name in reading.files)))
+    named = dict.fromkeys(filter(None, (_file(name, instruction, input_names) for name in reading.saves)))
+    if reading.asks == "change" and not named and len(input_names) == 1:
+        named = dict.fromkeys(input_names)
     # Beside a new file, an input is more often its source than a second result.
     new = [name for name in named if name not in input_names]
-    files = tuple(new or (named if reading.result != "reply" else ()))
-    one_table = sum(suffix(name) in TABLES for name in files) == 1
+    files = tuple(new or (() if reading.asks in ("question", "new file") else named))
+    tables = [name for name in files if suffix(name) in TABLES]
+    # A list ahead of the table's name is as likely to describe an input.
+    after_table = instruction.partition(base_name(tables[0]))[2] if len(tables) == 1 else ""
     return Expectations(
         files=files,
-        wants_files=bool(files) or reading.result != "reply",
-        wants_answer=reading.result != "files",
-        columns=tuple(reading.columns) if one_table and _is_listed(reading.columns, instruction) else (),
-        **reading.model_dump(exclude={"files", "result", "columns"}),
+        wants_files=bool(files) or reading.asks != "question",
+        wants_answer="question" in reading.asks,
+        columns=tuple(reading.columns) if _is_listed(reading.columns, after_table) else (),
+        one_per_line=stands_in(reading.per_line, instruction),
+        may_be_trivial=reading.form in ("copy", "findings"),
+        wants_blanks=reading.form == "template",
+        wants_tracked_changes=reading.form == "redline",
     )
 
 

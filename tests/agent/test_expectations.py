@@ -37,7 +37,7 @@ INPUTS = ["docs/terms.txt", normalize("NFD", "résumé.docx")]
     ],
 )
 def test_a_file_counts_only_if_the_task_or_its_inputs_hold_the_name(instruction, name, expected):
-    found = checked(TaskReading(files=[name], result="files"), instruction, INPUTS)
+    found = checked(TaskReading(saves=[name], asks="change"), instruction, INPUTS)
     assert found.files == ((expected,) if expected else ())
 
 
@@ -54,16 +54,25 @@ def test_a_file_counts_only_if_the_task_or_its_inputs_hold_the_name(instruction,
 )
 def test_columns_count_only_if_the_task_holds_them_all_for_one_table(files, columns, kept):
     task = "Write b.csv, and a.csv with the columns sku (a code) and unit price, sorted by stock."
-    found = checked(TaskReading(files=files, result="files", columns=columns), task, [])
+    found = checked(TaskReading(saves=files, asks="new file", columns=columns), task, [])
     assert found.columns == (tuple(columns) if kept else ())
 
 
-def test_an_input_is_a_result_only_if_no_new_file_is_and_files_are_wanted():
-    def files(*names, result="files"):
-        return checked(TaskReading(files=names, result=result), "From terms.txt, make a.txt.", INPUTS).files
+def test_an_input_is_a_result_only_if_a_change_is_wanted_and_no_new_file():
+    def files(asks, *names, inputs=INPUTS):
+        return checked(TaskReading(saves=names, asks=asks), "From terms.txt, make a.txt.", inputs).files
 
-    assert files("terms.txt", "a.txt") == files("a.txt", result="reply") == ("a.txt",)
-    assert files("terms.txt", result="reply") == ()
+    assert files("change", "terms.txt", "a.txt") == files("question", "a.txt") == ("a.txt",)
+    assert files("question", "terms.txt") == files("new file", "terms.txt") == files("change") == ()
+    assert files("change", inputs=["terms.txt"]) == ("terms.txt",)
+
+
+@pytest.mark.parametrize(
+    ("quote", "believed"), [("eine pro Zeile", True), ("one per line", False), ("", False)]
+)
+def test_one_item_a_line_needs_the_tasks_own_words(quote, believed):
+    reading = TaskReading(asks="new file", per_line=quote)
+    assert checked(reading, "Speichere die Nummern, eine pro Zeile.", []).one_per_line is believed
 
 
 def rollout_of(result):

@@ -178,7 +178,7 @@ def test_probes_side_by_side_share_one_set_of_checks(play):
 
 @pytest.mark.parametrize(("foreseen", "options"), [(True, NO_JUDGE), (False, {})])
 def test_it_can_be_right_to_change_nothing(play, foreseen, options):
-    reading = {"files": ["sales.csv"], "result": "files", "may_be_trivial": foreseen}
+    reading = {"saves": ["sales.csv"], "asks": "change", "form": "findings" if foreseen else "plain"}
     agent = either("cat sales.csv", "sed -i s/1000/-1/ sales.csv")
     script = cast(agent, ACT, says("confounded"), prefers("answer.md"), TaskReading=lambda _: reading)
     result, _ = play(script, task="Correct any negative amounts in sales.csv.", rounds=1, **options)

@@ -28,7 +28,7 @@ def act(play):
 
     def act(name, *replies, script=None, files=GUARDS, reading=(), **options):
         queue = iter(replies)
-        reading = {"files": [name] if name else [], "result": "files", **dict(reading)}
+        reading = {"saves": [name] if name else [], "asks": "new file", **dict(reading)}
         agent = cast(script or (lambda request: next(queue, "Done.")), TaskReading=lambda request: reading)
         task = f"From sales.csv, make {name} with the columns client and tax, one per line."
         result, _ = play(agent, "run", task=task, files=files, **options)
@@ -76,7 +76,7 @@ def test_the_run_ends_when_the_agent_repeats_its_delivery_unless_it_owes_an_answ
     write = bash("echo 7 > n.txt")
     rollout = act("n.txt", write, write, bash("rm n.txt"))
     assert (rollout.trajectory.stop, rollout.deliverables) == ("guard", ("n.txt",))
-    rollout = act("n.txt", write, write, "It is 7.", reading={"result": "both"})
+    rollout = act("n.txt", write, write, "It is 7.", reading={"asks": "file and question"})
     assert rollout.trajectory.final_message == "It is 7."
 
 
@@ -111,7 +111,7 @@ def test_a_failing_test_run_reaches_an_agent_that_asks_again(act):
     def agent(request):
         return steps(request, bash("echo 1 failed; false"), f"I saw: {request.last}")
 
-    rollout = act("", script=agent, reading={"result": "reply"})
+    rollout = act("", script=agent, reading={"asks": "question"})
     assert rewound(rollout) == [1] and "1 failed" in rollout.trajectory.final_message
 
 
@@ -153,9 +153,9 @@ def test_a_sound_picture_is_not_shown_as_a_fault(act):
     ("name", "reading", "ending"),
     [
         ("o.csv", {"columns": ["client", "tax"]}, 'result[["client", "tax"]].to_csv("o.csv", index=False)'),
-        ("o.txt", {"one_per_line": True}, 'open("o.txt", "w").write("\\n".join(map(str, result)))'),
+        ("o.txt", {"per_line": "one per line"}, 'open("o.txt", "w").write("\\n".join(map(str, result)))'),
         ("o.png", {}, '# save "o.png"'),
-        ("", {"result": "reply"}, "print(result)"),
+        ("", {"asks": "question"}, "print(result)"),
     ],
 )
 def test_the_starter_script_saves_in_the_expected_form(act, name, reading, ending):

@@ -32,7 +32,7 @@ def test_odd_names_from_end_to_end(tmp_path):
     checks = f"checks:\n  - {{kind: number, file: {RESULT}, value: {TOTAL}}}\n"
     (task / "grading" / "checks.yaml").write_text(checks, encoding="utf-8")
 
-    reading = {"files": [RESULT], "result": "files"}
+    reading = {"saves": [RESULT], "asks": "new file"}
     with ScriptedServer(
         cast(agent, writes(edit("act", {"tools.md": "Act now."})), TaskReading=lambda _: reading)
     ) as server:

@@ -95,7 +95,7 @@ def test_the_wrong_columns_are_signalled_and_rewound(play):
     wrong, right = (
         f"cat sales.csv; printf '{top}\\nAnn,5\\n' > big.csv" for top in ("client,sum", "client,tax")
     )
-    reading = {"files": ["big.csv"], "result": "files", "columns": ["client", "tax"]}
+    reading = {"saves": ["big.csv"], "asks": "new file", "columns": ["client", "tax"]}
     plan = adopts("stop-on-delivery", "starter-script")
     script = cast(in_turn(wrong, wrong, right, right), Plan=plan, TaskReading=lambda _: reading)
     result, server = play(script, task=TABLE, **WEAK)

@@ -29,7 +29,8 @@ def start(event: dict[str, Any]) -> dict[str, str] | None:
     inputs = (named or event["inputs"])[:MOST_INPUTS]
     requested, form = event["requested"], event["form"]
     # Source code is edited, not worked out from data, and pandas would strip a workbook of its formatting.
-    edited = [name for name in requested if name in inputs]
+    sources = [name for name in inputs if name.endswith(SOURCE)]
+    edited = [name for name in requested if name in inputs] if requested else sources
     if any(name.lower().endswith((*SOURCE, ".xlsx")) for name in edited):
         return None
     if not inputs or (not requested and form["wants_files"] is None):
