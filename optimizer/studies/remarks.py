@@ -70,7 +70,7 @@ def notes(plan: Plan, records: Records) -> Iterator[str]:
             "study, so they have no unseen instance and are left out of the frozen-harness claim."
         )
     if any(arm.settings.use_grading for arm in plan.arms):
-        yield "The runs used the tasks' own grading, which also scores them, so a gain overstates the harness."
+        yield "The runs used the tasks' own grading, which also scores them, so gains are overstated."
     yield from _about_arms(plan, records)
     streams = ", except in streams, each of which built its own" * any(a.method.orders for a in plan.arms)
     yield f"The library was {'frozen' if plan.library else 'empty'}{streams}."
