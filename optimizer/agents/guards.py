@@ -35,7 +35,7 @@ class Answers(BaseModel, frozen=True):
 
 
 class Guards:
-    """Within `async with`, one process answers all events; outside it, each event starts its own."""
+    """Use it within `async with`, which ends the process that answers the events."""
 
     def __init__(
         self,
@@ -50,7 +50,6 @@ class Guards:
         self._handlers = {name: handled_events(text) for name, text in harness.of_kind("guard").items()}
         self._workdir, self._max_steps = workdir, max_steps
         self._process = GuardProcess(workdir, sandbox)
-        self._keeps_process = False
         self._steps_seen = 0
         self._settled: list[dict[str, Any]] = []
         self._fired: Counter[str] = Counter()
@@ -63,11 +62,9 @@ class Guards:
         }
 
     async def __aenter__(self) -> Self:
-        self._keeps_process = True
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._keeps_process = False
         await self._process.stop()
 
     async def ask(
@@ -119,9 +116,6 @@ class Guards:
             actions = tuple(
                 GuardAction(guard=n, event=payload["event"], action="error", text=str(error)) for n in names
             )
-        finally:
-            if not self._keeps_process:
-                await self._process.stop()
         return Answers(
             actions=tuple(a.model_copy(update={"text": clip(a.text, _LONGEST_NOTE)}) for a in actions)
         )
