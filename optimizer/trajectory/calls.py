@@ -121,10 +121,8 @@ def is_lookup(call: ToolCall) -> bool:
 
 def is_listing(call: ToolCall) -> bool:
     """Whether the call shows files' names and nothing of their content."""
-    if script(call):
-        return set(programs(call)) <= {"ls", "find", "tree", "cd", "pwd", "stat"} and "-exec" not in script(
-            call
-        )
+    if code := script(call):
+        return set(programs(call)) <= {"ls", "find", "tree", "cd", "pwd", "stat"} and "-exec" not in code
     return bool(re.search(r"glob|^ls$|^list(?:_?(?:dir|files).*)?$", call.tool, re.IGNORECASE))
 
 

@@ -6,7 +6,8 @@ from itertools import groupby
 
 from optimizer.support.text import listed, one_line
 from optimizer.trajectory import calls
-from optimizer.trajectory.faults import Fault, error_line, faults
+from optimizer.trajectory.faults import error_line, faults
+from optimizer.trajectory.signals.repetition import again_at
 from optimizer.trajectory.signals.run import Run
 from optimizer.trajectory.types import Signal, Step, ToolCall
 
@@ -47,17 +48,14 @@ def narrated_calls(run: Run) -> Iterator[Signal]:
 
 
 def unrecovered_errors(run: Run) -> Iterator[Signal]:
-    same: dict[str, list[Fault]] = {}
+    same: dict[str, list[int]] = {}
     for fault in faults(run.steps):
         if fault.recovered_at is None:
-            same.setdefault(
-                f"{fault.call.tool} failed with: {one_line(error_line(fault.call), 160)}", []
-            ).append(fault)
-    for error, group in same.items():
-        first, *again = dict.fromkeys(fault.step.number for fault in group)
-        detail = f"{error}; no later call did its job" + (
-            f" (again at step {listed(again)})" if again else ""
-        )
+            error = f"{fault.call.tool} failed with: {one_line(error_line(fault.call), 160)}"
+            same.setdefault(error, []).append(fault.step.number)
+    for error, numbers in same.items():
+        first, *later = dict.fromkeys(numbers)
+        detail = f"{error}; no later call did its job{again_at(later)}"
         yield Signal(kind="unrecovered_error", step=first, detail=detail)
 
 
@@ -85,8 +83,8 @@ def endless_searches(run: Run) -> Iterator[Signal]:
 
 def limits(run: Run) -> Iterator[Signal]:
     if cut := [step.number for step in run.steps if step.cut_off]:
-        again = f" (again at step {listed(cut[1:])})" if cut[1:] else ""
-        yield Signal(kind="cut_off", step=cut[0], detail=f"the reply ended at the output limit{again}")
+        detail = f"the reply ended at the output limit{again_at(cut[1:])}"
+        yield Signal(kind="cut_off", step=cut[0], detail=detail)
     if run.trajectory.stop == "overflow":
         yield Signal(
             kind="context_overflow", step=run.last_step, detail="the context filled up and the run ended"

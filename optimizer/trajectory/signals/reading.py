@@ -100,11 +100,10 @@ def _first_listing(run: Run) -> tuple[str, ...]:
 
 
 def _can_read(act: Act) -> bool:
-    return not (
-        calls.is_listing(act.call) or calls.is_file_writer(act.call) or calls.is_bookkeeping(act.call)
-    ) or (
-        bool(_CODE.search(calls.path_of(act.call)))  # a script that is written now and run later
-    )
+    call = act.call
+    if _CODE.search(calls.path_of(call)):  # A script that is written now may be run later.
+        return True
+    return not (calls.is_listing(call) or calls.is_file_writer(call) or calls.is_bookkeeping(call))
 
 
 def _wildcards(act: Act) -> list[str]:

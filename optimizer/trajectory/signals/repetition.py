@@ -27,9 +27,12 @@ def repeated_steps(run: Run) -> Iterator[Signal]:
             first_seen = {}
         first_seen = dict.fromkeys(moves, step.number) | first_seen
     for original, (first, *more) in repeats.items():
-        again = f" (again at step {listed(more)})" if more else ""
-        detail = f"repeats step {original}, with the same result{again}"
+        detail = f"repeats step {original}, with the same result{again_at(more)}"
         yield Signal(kind="repeated_step", step=first, detail=detail)
+
+
+def again_at(numbers: Sequence[int]) -> str:
+    return f" (again at step {listed(numbers)})" if numbers else ""
 
 
 def repeated_errors(run: Run) -> Iterator[Signal]:

@@ -10,7 +10,7 @@ from pydantic.dataclasses import dataclass
 from optimizer.trajectory import calls
 from optimizer.trajectory.expectations import Expectations
 from optimizer.trajectory.files import MAX_BYTES, Folder
-from optimizer.trajectory.names import is_named_in, is_same_file, mentions
+from optimizer.trajectory.names import base_name, is_named_in, is_same_file, mentions
 from optimizer.trajectory.types import Step, ToolCall, Trajectory
 
 MAX_FILES = 50
@@ -124,5 +124,5 @@ class Run:
     @cached_property
     def _inputs_by_relevance(self) -> list[str]:
         text = "\n".join([self.task, *(act.typed for act in self.acts)])
-        named = {found.name.rpartition("/")[2] for found in mentions(text[:200_000])}
-        return sorted(self.inputs.names, key=lambda name: name.rpartition("/")[2] not in named)
+        named = {base_name(found.name) for found in mentions(text[:200_000])}
+        return sorted(self.inputs.names, key=lambda name: base_name(name) not in named)
