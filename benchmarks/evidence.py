@@ -11,7 +11,7 @@ import sys
 from time import perf_counter
 
 from optimizer.errors import UsageError
-from optimizer.trajectory.digest import SMALL_RUN, digest, step_text
+from optimizer.trajectory.digest import SMALL_RUN, digest, step_text, telling_steps
 from optimizer.trajectory.load import load_trajectories
 from optimizer.trajectory.signals import read_signals
 
@@ -39,7 +39,7 @@ def main(paths: list[str]) -> None:
             signals = read_signals(run)
             text = digest(run, signals)
             elapsed = 1000 * (perf_counter() - start)
-            flagged = [step_text(step) for step in run.steps if any(s.step == step.number for s in signals)]
+            flagged = [step_text(step) for step in run.steps if step.number in telling_steps(signals)]
             raw, shown, floor = (
                 len(encode(model="gpt-4", text=part)) for part in (whole, text, "\n".join(flagged))
             )

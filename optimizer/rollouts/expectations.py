@@ -21,12 +21,9 @@ _INPUTS_SHOWN = 20
 _BETWEEN_COLUMNS = r"[^\w(]{0,3}(?:\([^()]*\))?\W{0,6}(?:\w{1,3}\W{0,3})?"
 
 
+# Shaped for a weak model, which says yes to every flag: it chooses, or quotes what code can check.
+# Without `reads` to put them in, it lists the sources under `saves`.
 class TaskReading(BaseModel, frozen=True):
-    """Shaped for a small model, which says yes to every flag: it chooses, or quotes what code can check.
-
-    Without `reads` to put them in, it lists the sources under `saves`.
-    """
-
     asks: Literal["question", "change", "new file", "file and question"]
     reads: list[str] = Field(default=[], max_length=_INPUTS_SHOWN)
     saves: list[str] = Field(default=[], max_length=30)

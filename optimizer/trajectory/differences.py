@@ -20,6 +20,7 @@ _LONG_LINE = 240
 _CONTEXT = 50
 _SHORTEST_HUNK = 300
 _STORED_RESULT = re.compile(r"(?:(?<=\| )|(?<=\d: ))(?![A-Z]+\d+: )[^|\n]+? (?=\[=)")
+_UNCHANGED_LINE = re.compile(r"\n .*")
 _ELEMENT = re.compile(rb"<(?:\w+:)?([A-Za-z]\w*)")
 _OFFICE = (".docx", ".docm", ".xlsx", ".xlsm", ".pptx", ".pptm")
 
@@ -42,7 +43,7 @@ def file_difference(
         if any(stored) and not all(stored):
             old, new = _STORED_RESULT.sub("", old), _STORED_RESULT.sub("", new)
             notes.append(f"(formulas with a stored result: {stored[0]} in -, {stored[1]} in +)")
-        notes += _markup_difference(one, other, same_text=old == new)
+        notes += _markup_difference(one, other, same_text=old == new and not notes)
     if max(len(old), len(new)) > MAX_CHARS // 2:
         notes.append("(the files are too long to be compared to their ends)")
     return "\n".join(filter(None, [text_difference(old, new, limit), *notes]))
@@ -52,6 +53,8 @@ def text_difference(old: str, new: str, limit: int = MAX_DIFF_CHARS) -> str:
     """If the changes do not all fit, those shown are spread over the whole text."""
     one, other = ([line.rstrip() for line in text.rstrip().splitlines()] for text in (old, new))
     hunks = list(_hunks(*_alignable(one, other))) if one != other else []
+    if sum(map(len, hunks)) > limit:
+        hunks = [_UNCHANGED_LINE.sub("", hunk) for hunk in hunks]
     if sum(map(len, hunks)) <= limit:
         return "\n".join(hunks)
     count = min(len(hunks), max(limit // _SHORTEST_HUNK, 1))

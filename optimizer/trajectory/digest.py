@@ -20,7 +20,7 @@ def digest(trajectory: Trajectory, signals: Sequence[Signal], *, max_chars: int 
     To fit `max_chars`, the lines get shorter, then the signalled steps lose their reasoning and their
     middles, and at last the middle of the run goes.
     """
-    flagged = {signal.step for signal in signals if signal.kind != "output_not_reopened"}
+    flagged = telling_steps(signals)
 
     def render(width: int | None, room: int | None = None) -> str:
         opening = [_guard(action, width and 3 * width) for action in trajectory.opening]
@@ -37,6 +37,11 @@ def digest(trajectory: Trajectory, signals: Sequence[Signal], *, max_chars: int 
         if max_chars is None or len(text) <= max_chars:
             return text
     return _fit(lambda room: render(LINE // 2, room), max_chars or 0)
+
+
+def telling_steps(signals: Sequence[Signal]) -> set[int]:
+    """The steps worth showing whole. One that was merely not checked afterwards holds no fault itself."""
+    return {signal.step for signal in signals if signal.kind != "output_not_reopened"}
 
 
 def step_text(step: Step) -> str:
