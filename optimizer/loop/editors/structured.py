@@ -93,6 +93,8 @@ class StructuredEditor:
             # A small model picks almost blindly, so it is shown only what may bear on a fault.
             learned = [edit for edit in edits if faults and edit.origin == "case" and edit.added]
             guards = [edit for edit in edits if edit.origin == "stock" and _is_guard(edit)]
+            # Shown its own output, a weak agent only writes it again.
+            guards = [edit for edit in guards if "output_not_reopened" not in edit.signals]
             fitting = [edit for edit in edits if faults.intersection(edit.signals)]
             # A small agent follows no advice, whereas a guard acts whatever it does.
             edits = [*(guards if guards and not self._run.profiles.agent.agentic else fitting), *learned]
