@@ -65,7 +65,7 @@ class Scorer(ABC):
             return None
         lacking = [each for each in found[worse] if each not in found[better]]
         against = min(lacking or found[better], key=lambda each: (each.passed, each.score))
-        reason = f"{worse if lacking else better}: {against.feedback}"
+        reason = f"Against {worse}: {against.feedback}" if lacking else f"For {better}: {against.feedback}"
         return Preference(better=better, reason=reason, basis=self.basis)
 
 
