@@ -83,6 +83,7 @@ def scratches(request):
     return steps(request, bash("echo 3 > scratch.txt"), "Three.")
 
 
+@pytest.mark.needs("git")
 def test_a_run_with_no_guard_asks_nothing_and_keeps_a_named_file_that_git_ignores(play, tmp_path):
     (tmp_path / "inputs" / ".gitignore").write_text("*.txt\n")
     subprocess.run(["git", "init", "-q"], cwd=tmp_path / "inputs", check=True)
