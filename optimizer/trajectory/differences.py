@@ -11,8 +11,9 @@ from operator import eq
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
+from office_tasks.documents import DocumentError, read_text
 from optimizer.support.text import clip, listed
-from optimizer.trajectory.files import MAX_CHARS, Folder
+from optimizer.trajectory.files import Folder
 
 MAX_DIFF_CHARS = 6000
 _MOST_LINES_ALIGNED = 2000
@@ -22,6 +23,7 @@ _SHORTEST_HUNK = 300
 _STORED_RESULT = re.compile(r"(?:(?<=\| )|(?<=\d: ))(?![A-Z]+\d+: )[^|\n]+? (?=\[=)")
 _UNCHANGED_LINE = re.compile(r"\n .*")
 _ELEMENT = re.compile(rb"<(?:\w+:)?([A-Za-z]\w*)")
+_CUT = "[The rest is left out"
 _OFFICE = (".docx", ".docm", ".xlsx", ".xlsm", ".pptx", ".pptm")
 
 
@@ -37,6 +39,14 @@ def file_difference(
     if old is None or new is None:
         return _picture_difference(one, other)
     notes = []
+    if _CUT in old[-100:] + new[-100:]:
+        # Plain text is quick to read whole. A large office file is not.
+        if one.suffix.lower() not in (*_OFFICE, ".xls", ".pdf"):
+            with suppress(DocumentError):
+                old, new = read_text(one), read_text(other)
+        if _CUT in old[-100:] + new[-100:]:
+            old, new = _up_to_last_shared_line(old, new), _up_to_last_shared_line(new, old)
+            notes.append("(the files are too long to be compared to their ends)")
     if name.lower().endswith(_OFFICE):
         stored = [len(_STORED_RESULT.findall(text)) for text in (old, new)]
         # Most libraries drop every stored result on saving, which would drown the few real changes.
@@ -44,8 +54,6 @@ def file_difference(
             old, new = _STORED_RESULT.sub("", old), _STORED_RESULT.sub("", new)
             notes.append(f"(formulas with a stored result: {stored[0]} in -, {stored[1]} in +)")
         notes += _markup_difference(one, other, same_text=old == new and not notes)
-    if max(len(old), len(new)) > MAX_CHARS // 2:
-        notes.append("(the files are too long to be compared to their ends)")
     return "\n".join(filter(None, [text_difference(old, new, limit), *notes]))
 
 
@@ -61,6 +69,13 @@ def text_difference(old: str, new: str, limit: int = MAX_DIFF_CHARS) -> str:
     shown = [hunks[round(at * (len(hunks) - 1) / max(count - 1, 1))] for at in range(count)]
     more = [f"({len(hunks) - count} more changes lie between these)"] if count < len(hunks) else []
     return "\n".join([*(clip(hunk, limit // count) for hunk in shown), *more])
+
+
+def _up_to_last_shared_line(text: str, other: str) -> str:
+    """Two texts that were cut at the same length end at different rows, which is no change."""
+    lines, theirs = text.splitlines()[:-1], set(other.splitlines())
+    last = max((at for at, line in enumerate(lines) if line in theirs), default=len(lines))
+    return "\n".join(lines[: last + 1])
 
 
 def _alignable(one: list[str], other: list[str]) -> tuple[list[str], list[str]]:
