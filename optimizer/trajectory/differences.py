@@ -11,7 +11,6 @@ from operator import eq
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-from office_tasks.documents import DocumentError, read_text
 from optimizer.support.text import clip, listed
 from optimizer.trajectory.files import Folder
 
@@ -41,10 +40,9 @@ def file_difference(
     notes = []
     if _CUT in old[-100:] + new[-100:]:
         # Plain text is quick to read whole. A large office file is not.
-        if one.suffix.lower() not in (*_OFFICE, ".xls", ".pdf"):
-            with suppress(DocumentError):
-                old, new = read_text(one), read_text(other)
-        if _CUT in old[-100:] + new[-100:]:
+        if one.suffix.lower() not in (*_OFFICE, ".xls", ".xltx", ".dotx", ".pdf"):
+            old, new = (path.read_text(encoding="utf-8-sig", errors="replace") for path in (one, other))
+        else:
             old, new = _up_to_last_shared_line(old, new), _up_to_last_shared_line(new, old)
             notes.append("(the files are too long to be compared to their ends)")
     if name.lower().endswith(_OFFICE):
