@@ -27,6 +27,14 @@ def after_tool(event):
 """
 
 
+def command_line(process):
+    """Empty for a zombie, and for a process that has ended since it was listed."""
+    try:
+        return process.cmdline()
+    except psutil.NoSuchProcess:
+        return []
+
+
 @pytest.fixture
 def ask(tmp_path):
     """Gives the guards' actions at each of three steps, which have two calls each."""
@@ -47,7 +55,7 @@ def ask(tmp_path):
         assert not [
             process
             for process in psutil.Process().children(recursive=True)
-            if process.status() != "zombie" and str(tmp_path) in " ".join(process.cmdline())
+            if str(tmp_path) in " ".join(command_line(process))
         ]
         return answers
 
