@@ -34,11 +34,12 @@ class Evaluator:
             Grading: settings.use_grading,
         }
         self._users = [source(run, instance) for source, wanted in given.items() if wanted]
-        self._signals, self.agreement = Signals(run, instance), Agreement(run, instance)
+        self.agreement = Agreement(run, instance)
         self.judge = Judge(run, instance, self._findings_for_judge) if run.profiles.judge.judges else None
         self.written = WrittenChecks(run, instance) if run.profiles.editor.agentic else None
-        ranked = [*self._users, Facts(run, instance), self.judge, self.written, self.agreement, self._signals]
-        self._sources: list[Source] = [source for source in ranked if source]
+        ranked = [Facts(run, instance), self.judge, self.written, self.agreement, Signals(run, instance)]
+        self._ours: list[Source] = [source for source in ranked if source]
+        self._sources: list[Source] = [*self._users, *self._ours]
 
     async def compare(self, incumbent: Rollout, challenger: Rollout) -> Preference:
         """The highest source with an opinion decides."""
@@ -48,7 +49,7 @@ class Evaluator:
         if await asyncio.to_thread(self._identical, incumbent, challenger):
             return IDENTICAL
         tie = Preference(reason="Nothing tells them apart.")
-        preference = await _first_opinion(self._sources[len(self._users) :], incumbent, challenger) or tie
+        preference = await _first_opinion(self._ours, incumbent, challenger) or tie
         delivering = [each for each in (incumbent, challenger) if self._made_something(each)]
         if not preference.better and len(delivering) == 1:
             return Preference(better=delivering[0].id, reason=f"Only {delivering[0].id} delivered.")

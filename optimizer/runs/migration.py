@@ -3,23 +3,22 @@
 import json
 from typing import Any
 
+from pydantic import RootModel
+
 from harness_components.upgrade import current
 from optimizer.rollouts.folder import RunFolder
+from optimizer.support.json_files import write_json
 
 
 def migrate(folder: RunFolder) -> None:
     """Rollouts, ledger and decisions stay. The loop walks through them again, and goes on from their end."""
     manifest = json.loads(folder.manifest_file.read_bytes())
-    if manifest.get("version", 1) > 1:
-        return
     for outdated in (*folder.state.glob("checkpoints.db*"), *folder.state.glob("selection/*")):
         outdated.unlink()
     records = {path: json.loads(path.read_bytes()) for path in sorted(folder.state.glob("*/*.json"))}
     # The manifest comes last, so that a migration which is cut short is done again.
     for path, record in {**records, folder.manifest_file: manifest | {"version": 2}}.items():
-        partial = path.with_name(f"{path.name}.part")
-        partial.write_text(json.dumps(_upgraded(record), indent=1), encoding="utf-8")
-        partial.replace(path)
+        write_json(path, RootModel[Any](_upgraded(record)))
 
 
 def _upgraded(value: Any) -> Any:
