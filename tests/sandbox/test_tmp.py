@@ -1,5 +1,7 @@
 """The agent's own /tmp. Every file that stands for the real one is made by these tests."""
 
+import asyncio
+import dataclasses
 import subprocess
 import tempfile
 from pathlib import Path
@@ -90,3 +92,24 @@ def test_a_link_left_in_its_place_shows_and_changes_nothing_outside(run, access,
 def test_a_sandbox_knows_whether_it_replaces_tmp(backend):
     assert open_sandbox(backend).replaces_tmp
     assert not open_sandbox("none").replaces_tmp
+
+
+def test_commands_that_start_together_share_one_tmp_and_keep_their_mounts(backend, access, tmp_path):
+    (tmp_path / "a.txt").write_text("linked", encoding="utf-8")
+    with tempfile.NamedTemporaryFile(dir="/tmp", buffering=0) as file:
+        file.write(b"single")
+        link = Path(f"{file.name}-link")
+        link.symlink_to(tmp_path / "a.txt")
+        access = dataclasses.replace(access, readable=[Path(file.name), link])
+        wait_for_all = "touch /tmp/$0; until [ $(ls /tmp/here-* | wc -l) = 8 ]; do sleep 0.1; done"
+        script = f"{wait_for_all}; cat {file.name} {link}"
+
+        async def crowd():
+            sandbox = open_sandbox(backend)
+            commands = (["bash", "-c", script, f"here-{n}"] for n in range(8))
+            return await asyncio.gather(*(sandbox.run(argv, access, timeout=30) for argv in commands))
+
+        try:
+            assert asyncio.run(crowd()) == [Completed(0, "singlelinked")] * 8
+        finally:
+            link.unlink()
