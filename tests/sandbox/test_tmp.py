@@ -26,6 +26,18 @@ def in_real_tmp():
         yield Path(folder)
 
 
+@pytest.fixture
+def file_and_link(tmp_path):
+    """Both lie directly in the real /tmp."""
+    (tmp_path / "a.txt").write_text("linked", encoding="utf-8")
+    with tempfile.NamedTemporaryFile(dir="/tmp", buffering=0) as file:
+        file.write(b"single")
+        link = Path(f"{file.name}-link")
+        link.symlink_to(tmp_path / "a.txt")
+        yield [Path(file.name), link]
+        link.unlink()
+
+
 def outputs(play, calls, **options):
     """What the agent was told first, and then after each call."""
     _, server = play(
@@ -64,18 +76,10 @@ def test_without_a_tmp_of_its_own_the_agent_is_told_where_to_go(play):
     assert said == "one"
 
 
-def test_mounts_in_tmp_stay_visible_and_read_only(run, in_real_tmp, tmp_path):
-    (tmp_path / "a.txt").write_text("linked", encoding="utf-8")
-    with tempfile.NamedTemporaryFile(dir="/tmp", buffering=0) as file:
-        file.write(b"single")
-        link = Path(f"{file.name}-link")
-        link.symlink_to(tmp_path / "a.txt")
-        shown = [in_real_tmp / "private.txt", Path(file.name), link]
-        script = f"for f in {' '.join(map(str, shown))}; do (echo x > $f) 2> /dev/null; cat $f; done"
-        try:
-            assert [run(script, readable=shown) for _ in range(2)] == [Completed(0, "hushsinglelinked")] * 2
-        finally:
-            link.unlink()
+def test_mounts_in_tmp_stay_visible_and_read_only(run, in_real_tmp, file_and_link):
+    shown = [in_real_tmp / "private.txt", *file_and_link]
+    script = f"for f in {' '.join(map(str, shown))}; do (echo x > $f) 2> /dev/null; cat $f; done"
+    assert [run(script, readable=shown) for _ in range(2)] == [Completed(0, "hushsinglelinked")] * 2
 
 
 def test_a_link_left_in_its_place_shows_and_changes_nothing_outside(run, access, in_real_tmp):
@@ -94,22 +98,14 @@ def test_a_sandbox_knows_whether_it_replaces_tmp(backend):
     assert not open_sandbox("none").replaces_tmp
 
 
-def test_commands_that_start_together_share_one_tmp_and_keep_their_mounts(backend, access, tmp_path):
-    (tmp_path / "a.txt").write_text("linked", encoding="utf-8")
-    with tempfile.NamedTemporaryFile(dir="/tmp", buffering=0) as file:
-        file.write(b"single")
-        link = Path(f"{file.name}-link")
-        link.symlink_to(tmp_path / "a.txt")
-        access = dataclasses.replace(access, readable=[Path(file.name), link])
-        wait_for_all = "touch /tmp/$0; until [ $(ls /tmp/here-* | wc -l) = 8 ]; do sleep 0.1; done"
-        script = f"{wait_for_all}; cat {file.name} {link}"
+def test_commands_that_start_together_share_one_tmp_and_keep_their_mounts(backend, access, file_and_link):
+    access = dataclasses.replace(access, readable=file_and_link)
+    wait_for_all = "touch /tmp/$0; until [ $(ls /tmp/here-* | wc -l) = 8 ]; do sleep 0.1; done"
+    script = f"{wait_for_all}; cat {' '.join(map(str, file_and_link))}"
 
-        async def crowd():
-            sandbox = open_sandbox(backend)
-            commands = (["bash", "-c", script, f"here-{n}"] for n in range(8))
-            return await asyncio.gather(*(sandbox.run(argv, access, timeout=30) for argv in commands))
+    async def crowd():
+        sandbox = open_sandbox(backend)
+        commands = (["bash", "-c", script, f"here-{n}"] for n in range(8))
+        return await asyncio.gather(*(sandbox.run(argv, access, timeout=30) for argv in commands))
 
-        try:
-            assert asyncio.run(crowd()) == [Completed(0, "singlelinked")] * 8
-        finally:
-            link.unlink()
+    assert asyncio.run(crowd()) == [Completed(0, "singlelinked")] * 8
