@@ -13,6 +13,7 @@ from pydantic import BaseModel
 Kind = Literal["instructions", "guardrails", "memory", "tools", "skill", "script", "helper", "guard"]
 
 ALWAYS_ON = ("instructions.md", "guardrails.md", "memory.md", "tools.md")
+TOOLSET = "tools.toml"
 _NAME = r"\w[\w.-]*"
 # \w leaves out the combining marks of accents as a Mac stores them, and of Indic and Thai vowels.
 _SKILL_FILE = r"\w[\w. ()&+,\u0300-\u036f\u0900-\u0e7f\u3099\u309a-]*"
@@ -20,7 +21,7 @@ _LAYOUT: dict[Kind, str] = {
     "instructions": r"instructions\.md",
     "guardrails": r"guardrails\.md",
     "memory": r"memory\.md",
-    "tools": r"tools\.md",
+    "tools": r"tools\.(md|toml)",
     "skill": rf"skills/{_NAME}(/{_SKILL_FILE})+",
     "script": rf"scripts/{_NAME}\.py",
     "helper": rf"helpers/{_NAME}\.md",

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from harness_components.edit import Edit
-from harness_components.harness import ALWAYS_ON, Harness, HarnessError, kind_of
+from harness_components.harness import ALWAYS_ON, TOOLSET, Harness, HarnessError, kind_of
 from harness_components.project import is_project, read_project
 from harness_components.text_files import read_text
 from harness_components.upgrade import current
@@ -20,7 +20,7 @@ _LITTER = {"__pycache__", "Thumbs.db", "desktop.ini"}
 
 def read_components(folder: Path) -> dict[str, str]:
     """The component files of a folder, by their path in it. Other files are passed over."""
-    found = [*folder.glob("*.md"), *folder.glob("skills/**/*")]
+    found = [*folder.glob("*.md"), folder / TOOLSET, *folder.glob("skills/**/*")]
     found += [path for part in _FLAT_PARTS for path in folder.glob(f"{part}/*")]
     named = {path.relative_to(folder).as_posix(): path for path in sorted(found) if path.is_file()}
     return {name: read_text(path) for name, path in named.items() if kind_of(name) and not _is_litter(name)}
@@ -34,7 +34,7 @@ def _is_litter(name: str) -> bool:
 
 def _refuse_misspelt_names(folder: Path) -> None:
     """`Skills/` or `guardrail.md` would be passed over like any other file, and the component lost."""
-    absent = [name for name in (*ALWAYS_ON, *_PARTS) if not (folder / name).exists()]
+    absent = [name for name in (*ALWAYS_ON, TOOLSET, *_PARTS) if not (folder / name).exists()]
     for name in sorted(path.name for path in folder.iterdir()):
         spelt = name.lower().removesuffix(".txt")
         for meant in difflib.get_close_matches(spelt, absent, n=1, cutoff=0.9):

@@ -6,7 +6,8 @@ from pathlib import PurePosixPath
 
 from harness_components import skills
 from harness_components.guard_host import EVENTS
-from harness_components.harness import ALWAYS_ON, Harness, HarnessError, kind_of, name_of
+from harness_components.harness import ALWAYS_ON, TOOLSET, Harness, HarnessError, kind_of, name_of
+from harness_components.tools import toolset
 
 MAX_FILE_CHARS = 1_000_000
 ALWAYS_ON_SHARE = 0.25
@@ -42,8 +43,8 @@ def _check_file(harness: Harness, path: str, text: str) -> None:
     kind = kind_of(path)
     if kind is None:
         raise HarnessError(
-            f"not a component; use {', '.join(ALWAYS_ON)}, skills/NAME/SKILL.md, scripts/NAME.py, "
-            "helpers/NAME.md or guards/NAME.py"
+            f"not a component; use {', '.join(ALWAYS_ON)}, {TOOLSET}, skills/NAME/SKILL.md, "
+            "scripts/NAME.py, helpers/NAME.md or guards/NAME.py"
         )
     if any(len(part.encode()) > _MAX_NAME_BYTES for part in path.split("/")):
         raise HarnessError(f"a name is at most {_MAX_NAME_BYTES} bytes")
@@ -56,6 +57,8 @@ def _check_file(harness: Harness, path: str, text: str) -> None:
             compile(text, path, "exec", dont_inherit=True)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             raise HarnessError(f"does not compile: {error}") from error
+    if path == TOOLSET:
+        toolset(harness)
     if kind == "guard" and not handled_events(text):
         raise HarnessError(f"a guard must define one of the functions {', '.join(EVENTS)}")
     if kind == "helper" and not skills.parse(text).body:

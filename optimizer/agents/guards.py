@@ -61,6 +61,9 @@ class Guards:
             "context_window": context_window,
         }
 
+    def expect(self, expectations: Expectations) -> None:
+        self._constant |= expectations.for_guards()
+
     async def __aenter__(self) -> Self:
         return self
 

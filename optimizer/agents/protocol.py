@@ -1,6 +1,6 @@
 """What every agent is given, and what it gives back."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -34,6 +34,8 @@ class Job:
     mounts: Sequence[Path] = ()
     network: bool = False
     expectations: Expectations = field(default_factory=Expectations)
+    read_task: Callable[[], Awaitable[Expectations]] | None = None
+    """Gives the expectations at the cost of a call, for a narrowed run that comes to need them."""
     lists_files: bool = True
     last_file: str | None = None
     """Writing this file ends the work, which spares the request that would only say so."""

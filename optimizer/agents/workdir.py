@@ -10,7 +10,9 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
+from harness_components import tool_host
 from harness_components.harness import Harness, kind_of
+from harness_components.tools import HOST, typed_tools
 from optimizer.models.model import Message
 from optimizer.sandbox import workspace
 
@@ -50,6 +52,8 @@ class Workdir:
                 path: text for path, text in harness.files.items() if kind_of(path) in ("skill", "script")
             }
             Harness(files=shown).write(self.mount)
+            if typed_tools(harness):
+                shutil.copyfile(tool_host.__file__, self.mount / HOST)
             self._journal.touch()
         self.scratch.mkdir(exist_ok=True)
         link = self.files / HARNESS_LINK

@@ -3,7 +3,8 @@
 import re
 
 from harness_components.edit import Edit
-from harness_components.harness import ALWAYS_ON, kind_of, name_of
+from harness_components.harness import ALWAYS_ON, TOOLSET, kind_of, name_of
+from harness_components.tools import HOST
 from optimizer.trajectory import calls
 from optimizer.trajectory.types import Step, ToolCall, Trajectory
 
@@ -12,7 +13,9 @@ def came_into_play(edit: Edit, trajectory: Trajectory) -> int | None:
     """The first step at which it did. Always-on text and removals act from the first step."""
     opening = {action.guard for action in trajectory.opening if action.action != "error"}
     from_the_start = edit.removes or any(
-        text is None or path in ALWAYS_ON or (kind_of(path) == "guard" and name_of(path) in opening)
+        text is None
+        or path in (*ALWAYS_ON, TOOLSET)
+        or (kind_of(path) == "guard" and name_of(path) in opening)
         for path, text in edit.files.items()
     )
     return next(
@@ -40,7 +43,7 @@ def _used(path: str, step: Step) -> bool:
             return True
         if kind == "skill" and ((tool == "skill" and name in arguments) or f"skills/{name}/" in text):
             return True
-        if kind == "script" and _runs(name, call):
+        if kind == "script" and ((call.own and call.tool == name) or _runs(name, call)):
             return True
     return False
 
@@ -52,4 +55,6 @@ def _runs(script: str, call: ToolCall) -> bool:
     from_python = (
         rf"\b(?:import|from) {re.escape(script)}\b|\b(?:run_path|run|exec|call|Popen|check_output)\(.*{file}"
     )
+    if re.search(rf"{re.escape(HOST)}\W+{re.escape(script)}(?![\w-])", code):
+        return True
     return "scripts" in code and bool(re.search(f"{as_program}|{from_python}", code))

@@ -11,6 +11,7 @@ from optimizer.agents.choice import can_use
 from optimizer.loop.records import Attempt, Recall
 from optimizer.loop.search import Search, State
 from optimizer.rollouts.prepare import expect
+from optimizer.rollouts.rollout import reads_task_late
 from optimizer.rollouts.run import Run
 
 _CASES_SHARE = 1 / 24
@@ -31,7 +32,8 @@ async def recall(search: Search, state: State) -> State:
     carried = (await run.folder.once(Recall, "warm-start", lambda: _warm_start(run))).edits
     if carried:
         run.tell("recall", "done", f"starting warm, with {', '.join(edit.name for edit in carried)}")
-    if run.manifest.command == "run" and search.harness(carried).of_kind("guard"):
+    harness = search.harness(carried)
+    if run.manifest.command == "run" and harness.of_kind("guard") and not reads_task_late(run, harness):
         await expect(run, ask=True)
     lanes = range(1, (run.recipe.width if run.manifest.command == "optimize" else 1) + 1)
     planned = search.admit([Attempt(stage="reference", lane=lane, kept=carried) for lane in lanes])

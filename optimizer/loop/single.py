@@ -9,7 +9,7 @@ from optimizer.rollouts.run import Run
 
 async def run_once(run: Run) -> None:
     [planned] = (await recall(Search(run), State()))["planned"]
-    # Made anew, because guards in a warm start bring expectations with them.
+    # Made anew for each node, because the one before may have read the task for the guards.
     search = Search(run)
     await carry_out(search, search.attempt(planned), run.instances[0])
-    await select(search, State())
+    await select(Search(run), State())

@@ -41,9 +41,12 @@ async def ask(
     # A hosted model may take only one temperature, and the user's choice stands in any case.
     if temperature is not None and model.default_temperature:
         options["temperature"] = temperature
+    schema = _closed(answer_type.model_json_schema())
     for attempt in (1, 2):
         try:
-            reply = await _complete(gateway, model, messages, answer_type, tag.under(attempt), options)
+            reply = await complete_json(
+                gateway, model, messages, tag.under(attempt), answer_type.__name__, schema, **options
+            )
         except (AccessError, TransientError):
             raise
         except ModelError as error:
@@ -65,17 +68,18 @@ async def ask(
     raise unusable
 
 
-async def _complete(
+async def complete_json(
     gateway: Gateway,
     model: Model,
     messages: list[Message],
-    answer_type: type[BaseModel],
     tag: CallTag,
-    options: dict[str, Any],
+    name: str,
+    schema: dict[str, Any],
+    **options: Any,
 ) -> Reply:
-    schema = _closed(answer_type.model_json_schema())
+    """A reply that is held to the schema, or only told of it where the endpoint cannot do that."""
     strict = {"strict": True} if provider.takes_strict_schema(model) else {}
-    held = {"type": "json_schema", "json_schema": {"name": answer_type.__name__, "schema": schema, **strict}}
+    held = {"type": "json_schema", "json_schema": {"name": name, "schema": schema, **strict}}
     # Both ways of asking are one request, so a resumed run finds the reply whichever gave it.
     options = {**options, "digest": request_digest(model, messages, response_format=held)}
     try:
@@ -88,14 +92,18 @@ async def _complete(
 def parse(reply: Reply, answer_type: type[Answer]) -> Answer:
     if reply.cut_off:
         raise BadAnswerError("it was cut off; be briefer")
-    # Where no schema holds the model, its thoughts and the prose around a fence may have braces too.
-    text = re.sub(r"(?s)\A\s*<think>.*?</think>", "", reply.text)
-    found = re.search(r"(?ms)^```(?:json)?\s*(\{.*\})\s*^```", text) or re.search(r"(?s)(\{.*\})", text)
     try:
-        return answer_type.model_validate_json(found[1] if found else text)
+        return answer_type.model_validate_json(json_in(reply.text))
     except ValidationError as error:
         first = error.errors()[0]
         raise BadAnswerError(f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()) from None
+
+
+def json_in(text: str) -> str:
+    """Where no schema holds the model, its thoughts and the prose around a fence may have braces too."""
+    text = re.sub(r"(?s)\A\s*<think>.*?</think>", "", text)
+    found = re.search(r"(?ms)^```(?:json)?\s*(\{.*\})\s*^```", text) or re.search(r"(?s)(\{.*\})", text)
+    return found[1] if found else text
 
 
 def _closed(schema: Any) -> Any:

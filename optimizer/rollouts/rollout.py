@@ -1,15 +1,19 @@
 """One rollout: a harness, a fresh copy of the inputs, and the signals read off the result."""
 
 import asyncio
+from dataclasses import replace
 
 from harness_components.harness import Harness
+from harness_components.tools import GENERAL, toolset
 from optimizer.agents.protocol import Job
 from optimizer.agents.workdir import Workdir
 from optimizer.models.ledger import CallTag
 from optimizer.rollouts.examine import examine
+from optimizer.rollouts.prepare import expect
 from optimizer.rollouts.run import Instance, Run
 from optimizer.rollouts.sharing import share, take_shared
 from optimizer.support.json_files import write_json
+from optimizer.trajectory.expectations import Expectations
 from optimizer.trajectory.types import Rollout
 
 
@@ -23,6 +27,13 @@ async def make_rollout(
     stop_when_stuck: bool = False,
 ) -> Rollout:
     """A finished rollout is read back, and an interrupted one goes on from its last step."""
+    expectations = instance.expectations
+
+    async def read_task() -> Expectations:
+        nonlocal expectations
+        await expect(run, ask=True)
+        return (expectations := run.instances[0].expectations)
+
     job = Job(
         instruction=instance.task.instruction,
         harness=harness,
@@ -37,7 +48,8 @@ async def make_rollout(
         web=instance.web,
         mounts=run.settings.mount,
         network=bool(run.settings.allow_side_effects),
-        expectations=instance.expectations,
+        expectations=expectations,
+        read_task=read_task if reads_task_late(run, harness) and run.manifest.command == "run" else None,
         stop_when_stuck=stop_when_stuck,
         impatient=run.is_impatient(instance),
     )
@@ -48,12 +60,20 @@ async def make_rollout(
     if not take_shared(run, job):
         await asyncio.to_thread(job.workdir.set_up, harness)
         trajectory = await run.resources.agent.run(job)
-        rollout = await asyncio.to_thread(examine, job, trajectory, instance.task.answer_file)
+        informed = replace(job, expectations=expectations)
+        rollout = await asyncio.to_thread(examine, informed, trajectory, instance.task.answer_file)
         write_json(job.workdir.folder / "rollout.json", rollout)
         share(run, job)
     rollout = run.folder.rollout(rollout_id)
     run.tell(rollout_id, "done", describe(rollout))
     return rollout
+
+
+def reads_task_late(run: Run, harness: Harness) -> bool:
+    """Guards need the task to be read, but a plain run that its own tools finish need not pay for that."""
+    only = toolset(harness).only
+    narrowed = only and set(only).isdisjoint(GENERAL) and run.resources.agent.name == "builtin"
+    return bool(narrowed and harness.of_kind("guard"))
 
 
 def describe(rollout: Rollout) -> str:

@@ -37,7 +37,7 @@ def hand_over(manifest: Manifest, winner: Rollout | None, selection: Selection |
         made=tuple(name for name in winner.deliverables if not inputs.path(name)),
         changed=tuple(name for name in winner.deliverables if inputs.path(name)),
         deleted=winner.deleted,
-        message=without_secrets(calls.spoken(said[-1]) if said else ""),
+        message=without_secrets(calls.spoken(said[-1]) if said else trajectory.final_message),
         checks=selection.checks if selection else (),
         doubts=selection.doubts if selection else (),
         disputed=selection.disputes if selection else (),

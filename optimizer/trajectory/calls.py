@@ -44,7 +44,7 @@ def typed_text(call: ToolCall) -> str:
 
 def script(call: ToolCall) -> str:
     """The command or code that the call ran; empty for other tools."""
-    if _SHELLS.search(call.tool):
+    if _SHELLS.search(_kind(call)):
         for key in ("command", "cmd", "code", "script", "input"):
             if value := call.arguments.get(key):
                 return re.sub(r"^\S*sh -l?c ", "", " ".join(_strings(value)))
@@ -67,13 +67,13 @@ def new_content(call: ToolCall) -> str:
 
 
 def is_bookkeeping(call: ToolCall) -> bool:
-    return bool(_BOOKKEEPING.search(call.tool))
+    return bool(_BOOKKEEPING.search(_kind(call)))
 
 
 def is_file_writer(call: ToolCall) -> bool:
     """Whether the tool's own job is to put typed text in a file."""
     viewing = call.arguments.get("command") == "view"
-    return bool(_WRITERS.search(call.tool)) and not viewing and not is_bookkeeping(call)
+    return bool(_WRITERS.search(_kind(call))) and not viewing and not is_bookkeeping(call)
 
 
 def targets(call: ToolCall) -> tuple[str, ...]:
@@ -116,14 +116,14 @@ def is_lookup(call: ToolCall) -> bool:
         return False
     if script(call):
         return all(map(only_looks, programs(call)))
-    return bool(_READERS.search(call.tool)) or call.arguments.get("command") == "view"
+    return bool(_READERS.search(_kind(call))) or call.arguments.get("command") == "view"
 
 
 def is_listing(call: ToolCall) -> bool:
     """Whether the call shows files' names and nothing of their content."""
     if code := script(call):
         return set(programs(call)) <= {"ls", "find", "tree", "cd", "pwd", "stat"} and "-exec" not in code
-    return bool(re.search(r"glob|^ls$|^list(?:_?(?:dir|files).*)?$", call.tool, re.IGNORECASE))
+    return bool(re.search(r"glob|^ls$|^list(?:_?(?:dir|files).*)?$", _kind(call), re.IGNORECASE))
 
 
 def fingerprint(call: ToolCall) -> str:
@@ -140,6 +140,11 @@ def result(call: ToolCall) -> str:
 def spoken(step: Step) -> str:
     """A step's text without the model's private reasoning."""
     return re.sub(r"<think>.*?(?:</think>|\Z)", "", step.text, flags=re.DOTALL).strip()
+
+
+def _kind(call: ToolCall) -> str:
+    """A typed tool's name says nothing of what it does."""
+    return "" if call.own else call.tool
 
 
 def _shell_outline(command: str) -> str:

@@ -22,6 +22,8 @@ class ToolCall(BaseModel, frozen=True):
     failed: bool = False
     wrote: tuple[str, ...] | None = None
     """Workspace files that the call made, changed or deleted; None where the record cannot tell."""
+    own: bool = False
+    """It called one of the harness's typed tools."""
 
 
 class GuardAction(BaseModel, frozen=True):
@@ -68,7 +70,12 @@ class Trajectory(BaseModel, frozen=True):
     @property
     def final_message(self) -> str:
         last = self.steps[-1] if self.steps else None
-        return last.text if last and not last.calls and not last.rewound else ""
+        if not last or last.rewound:
+            return ""
+        if last.calls:
+            # What a final tool prints is the reply.
+            return last.calls[-1].output if last.calls[-1].own and self.stop == "finished" else ""
+        return last.text
 
 
 SignalKind = Literal[
@@ -88,6 +95,7 @@ SignalKind = Literal[
     "wrong_form",
     "cut_off",
     "context_overflow",
+    "own_tool_failed",
 ]
 
 

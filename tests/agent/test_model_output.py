@@ -63,7 +63,7 @@ arguments = objects | broken | st.sampled_from(['{"command": "a\nb"}', '"ls"', "
 @given(st.sampled_from(["bash", "read", "python", ""]), arguments)
 def test_tool_arguments_are_whole_or_refused_and_the_history_stays_json(tool, text):
     asked = reply(tool_calls=[{"id": "1", "function": {"name": tool, "arguments": text}}])
-    dialect = Native(TOOLS)
+    dialect = Native(TOOLS, {})
     [call] = dialect.read(asked)[1]
     assert json.loads(call.model_dump_json())["id"] == "1"
     assert call.output if call.failed else isinstance(call.arguments[TOOLS[tool].arguments[0]], str)

@@ -2,12 +2,14 @@
 
 import asyncio
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 from optimizer.agents.builtin.checkpoint import Checkpoint
-from optimizer.agents.builtin.context import Context
-from optimizer.agents.builtin.dialects import Dialect, Fenced, Native
-from optimizer.agents.builtin.prompt import system_prompt, task_prompt
+from optimizer.agents.builtin.dialects import Fenced, Form
+from optimizer.agents.builtin.own_tools import OwnTools
+from optimizer.agents.builtin.speaker import Speaker
 from optimizer.agents.builtin.tools import NO_OUTPUT, Toolbox
 from optimizer.agents.guards import Answers, Guards, written
 from optimizer.agents.protocol import Job
@@ -15,6 +17,8 @@ from optimizer.agents.workdir import DivergedError
 from optimizer.errors import BudgetSpentError, ContextOverflowError
 from optimizer.models.failures import ToolsUnsupportedError
 from optimizer.models.model import Reply
+from optimizer.models.structured import complete_json
+from optimizer.trajectory.names import is_same_file, mentions
 from optimizer.trajectory.types import Step, Stop, ToolCall, Trajectory
 
 _MOST_LOST_REPLIES = 3
@@ -42,15 +46,6 @@ class BuiltinAgent:
         return await _Run(replace(job, tag=job.tag.under("fenced")), fenced=True).to_end()
 
 
-@dataclass(frozen=True)
-class _Speaker:
-    """The main agent, or a helper with a context of its own."""
-
-    helper: str | None
-    dialect: Dialect
-    context: Context
-
-
 class _Run:
     def __init__(self, job: Job, *, fenced: bool) -> None:
         self.job, self.fenced = job, fenced
@@ -65,6 +60,9 @@ class _Run:
             job.expectations,
         )
         self.checkpoint = Checkpoint(job.workdir)
+        self.own = OwnTools(job)
+        self.opening: Answers | None = None
+        self.widened_at = 0
         self.steps: list[Step] = []
         self.taken = 0
         self.finished = False
@@ -72,8 +70,10 @@ class _Run:
 
     async def to_end(self) -> Trajectory:
         async with self.guards:
-            opening = await self.guards.ask("start", "0", [])
-            speaker = self.speaker(None, self.job.instruction, opening.text("note"))
+            await self.own.ask_choices()
+            speaker = Speaker(self.job, self.own, self.job.instruction, fenced=self.fenced)
+            if speaker.has_general_tools:
+                speaker.note(await self.opening_notes())
             stop = await self.work(speaker)
         self.checkpoint.close()
         return Trajectory(
@@ -81,22 +81,25 @@ class _Run:
             system=speaker.context.messages[0]["content"],
             agent=BuiltinAgent.name,
             model=self.job.model.label,
-            opening=opening.actions,
+            opening=(self.opening or Answers()).actions,
             steps=tuple(sorted(self.steps, key=lambda step: step.number)),
             stop=stop,
         )
 
-    def speaker(self, helper: str | None, instruction: str, notes: str = "") -> _Speaker:
-        job = self.job
-        tools = ["bash", "python", "read", "write", "edit"]
-        tools += ["skill"] if job.harness.of_kind("skill") else []
-        tools += ["delegate"] if job.harness.of_kind("helper") and not helper else []
-        tools += ["search", "fetch"] if job.web else []
-        system = system_prompt(job.harness, tools, fenced=self.fenced, helper=helper)
-        context = Context(job.model, job.workdir, system, task_prompt(job, instruction, notes))
-        return _Speaker(helper, Fenced(tools) if self.fenced else Native(tools), context)
+    async def opening_notes(self) -> str:
+        """What guards say at the start is about the general tools, so it waits for them."""
+        if self.opening is None:
+            if self.job.read_task:
+                self.job = replace(self.job, expectations=await self.job.read_task())
+                self.guards.expect(self.job.expectations)
+            self.opening = await self.guards.ask("start", "0", self.steps)
+        return self.opening.text("note")
 
-    async def work(self, speaker: _Speaker) -> Stop:
+    async def widen(self, speaker: Speaker, remark: str = "") -> None:
+        speaker.widen(self.steps, "\n\n".join(filter(None, [remark, await self.opening_notes()])))
+        self.widened_at = len(self.steps)
+
+    async def work(self, speaker: Speaker) -> Stop:
         while self.taken < self.job.max_steps:
             if time.monotonic() > self.deadline:
                 return "time_limit"
@@ -109,7 +112,9 @@ class _Run:
                 return "overflow"
             if self.has_signed_off():
                 return "finished"
-            if self.job.is_stuck(self.steps) or self.is_speechless():
+            if speaker.narrowed and speaker.needs_more(self.steps):
+                await self.widen(speaker)
+            if self.job.is_stuck(self.steps[self.widened_at :]) or self.is_speechless():
                 return "stuck"
         return "step_limit"
 
@@ -124,7 +129,7 @@ class _Run:
         latest = self.steps[-_MOST_LOST_REPLIES:]
         return sum(s.cut_off and not s.calls and not s.text.strip() for s in latest) == _MOST_LOST_REPLIES
 
-    async def step(self, speaker: _Speaker) -> Stop | None:
+    async def step(self, speaker: Speaker) -> Stop | None:
         reply, compacted = await self.query(speaker, self.taken + 1)
         self.taken += 1
         text, calls = speaker.dialect.read(reply)
@@ -140,11 +145,13 @@ class _Run:
         step, nudge = (await self.act(step, calls), "") if calls else await self.try_to_finish(step)
         answers = Answers(actions=step.guards)
         if answers.say("rewind") and not answers.say("finish"):
-            self.job.workdir.do_once(f"{step.number}/rewind", lambda: self.undo(step))
+            # The model will not remember this step, so its files go back to what they were before it.
+            undo = partial(self.undo, sorted(written([step])), self.job.expectations.files)
+            self.job.workdir.do_once(f"{step.number}/rewind", undo)
             self.steps.append(step.model_copy(update={"rewound": True}))
             return None
         self.steps.append(step)
-        if self.guards.can_rewind and written([step]):
+        if (self.guards.can_rewind or self.own.tools) and written([step]):
             self.job.workdir.do_once(f"{step.number}/keep", lambda: self.checkpoint.keep(written([step])))
         self.finished |= answers.say("finish")
         if self.finished:
@@ -153,17 +160,54 @@ class _Run:
             return "finished"
         follow_up = [{"role": "user", "content": nudge}] if nudge else []
         speaker.context.add(step, speaker.dialect.record(reply, step.calls) + follow_up)
+        if nudge and speaker.narrowed:
+            await self.widen(speaker)
+        last = step.calls[-1] if step.calls and not speaker.helper else None
+        if last and last.own and not last.failed and last.tool in self.own.set.final:
+            return await self.finish_by_tool(speaker)
         return None
 
-    async def query(self, speaker: _Speaker, number: int) -> tuple[Reply, bool]:
+    async def finish_by_tool(self, speaker: Speaker) -> Stop | None:
+        """A final tool ends the run, unless it plainly did another job or a guard objects."""
+        *earlier, step = self.steps
+        answers = await self.guards.ask("before_finish", str(step.number), earlier, step)
+        self.steps[-1] = step.model_copy(update={"guards": step.guards + answers.actions})
+        made = written(self.steps)
+        there = [*self.job.workdir.input_names, *made]
+        named = [each.name for each in mentions(self.job.instruction, there)]
+        lacking = [name for name in named if not any(is_same_file(name, each) for each in there)]
+        on_target = any(is_same_file(name, each) for name in named for each in made)
+        objection = answers.text("block", "note") or ("You have not finished yet." * answers.say("block"))
+        if lacking and not on_target:
+            objection = f"{lacking[0]} does not exist yet."
+        if not objection:
+            return "finished"
+        await self.widen(speaker, objection)
+        return None
+
+    async def query(self, speaker: Speaker, number: int) -> tuple[Reply, bool]:
         job, context, dialect = self.job, speaker.context, speaker.dialect
         tag, seed = job.tag.under(number), (job.seed + number) % 2**31
         compacted = context.full and context.compact()
         while True:
             try:
-                reply = await job.gateway.complete(
-                    job.model, context.messages, tag, seed=seed, **dialect.options
-                )
+                if isinstance(dialect, Form):
+                    # The likeliest arguments first; a second try must be free to differ.
+                    greedy = {"temperature": 0} if job.model.default_temperature and number == 1 else {}
+                    reply = await complete_json(
+                        job.gateway,
+                        job.model,
+                        context.messages,
+                        tag,
+                        "Call",
+                        dialect.schema,
+                        seed=seed,
+                        **greedy,
+                    )
+                else:
+                    reply = await job.gateway.complete(
+                        job.model, context.messages, tag, seed=seed, **dialect.options
+                    )
                 if isinstance(dialect, Fenced) and dialect.stopped_early(reply):
                     reply = await job.gateway.complete(
                         job.model, context.messages, tag.under("whole"), seed=seed
@@ -217,19 +261,25 @@ class _Run:
             return call.model_copy(update={"wrote": ()})
         if call.tool == "delegate":
             return await self.delegate(call)
-        return await self.job.workdir.once(key, ToolCall, lambda: self.toolbox.run(call, key))
+        call = await self.job.workdir.once(key, ToolCall, lambda: self.toolbox.run(call, key))
+        if call.own and call.failed and call.wrote:
+            # Half a result from a tool that gave up must not pass for the deliverable.
+            self.job.workdir.do_once(f"{key}/undo", partial(self.undo, call.wrote, ()))
+            return call.model_copy(update={"wrote": ()})
+        return call
 
     async def delegate(self, call: ToolCall) -> ToolCall:
         helpers, name = self.job.harness.of_kind("helper"), call.arguments["helper"]
         if name not in helpers:
             output, failed = f"There is no helper {name}. The helpers are: {', '.join(helpers)}.", True
         else:
-            stop = await self.work(self.speaker(name, call.arguments["task"]))
+            stop = await self.work(
+                Speaker(self.job, self.own, call.arguments["task"], fenced=self.fenced, helper=name)
+            )
             failed = stop != "finished"
             output = f"The helper stopped early ({stop})." if failed else self.steps[-1].text
         return call.model_copy(update={"output": output, "failed": failed, "wrote": ()})
 
-    def undo(self, step: Step) -> None:
-        """The model will not remember a rewound step, so its files go back to what they were before it."""
-        self.checkpoint.undo(sorted(written([step])), written(self.steps), self.job.expectations.files)
+    def undo(self, names: Sequence[str], requested: Sequence[str]) -> None:
+        self.checkpoint.undo(names, written(self.steps), requested)
         self.toolbox = Toolbox(self.job)

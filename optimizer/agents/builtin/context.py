@@ -33,6 +33,11 @@ class Context:
         opening = [{"role": "system", "content": self._system}, {"role": "user", "content": task}]
         return opening + [message for turn in self._turns for message in turn.messages]
 
+    def reopen(self, system: str, task: str) -> None:
+        """Replace the first two messages."""
+        self._tokens += estimate_tokens(system + task) - estimate_tokens(self._system + self._task)
+        self._system, self._task = system, task
+
     @property
     def full(self) -> bool:
         return self._tokens > self._room

@@ -1,12 +1,15 @@
-"""The two ways in which a model can call a tool: natively, or by writing a fenced block."""
+"""The ways in which a model can call a tool: natively, by a fenced block, or by filling in a form."""
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
+from harness_components.tools import MORE_TOOLS
+from optimizer.agents.builtin.own_tools import OwnTools, closed
 from optimizer.agents.builtin.tools import TOOLS
 from optimizer.models.model import Message, Reply, RequestedCall, well_formed
+from optimizer.models.structured import json_in
 from optimizer.support.json_files import json_object
 from optimizer.trajectory.types import ToolCall
 
@@ -23,26 +26,29 @@ class Dialect(Protocol):
 
 
 class Native:
-    def __init__(self, tools: Sequence[str]) -> None:
+    def __init__(self, tools: Sequence[str], own: Mapping[str, Any]) -> None:
+        """`own` are the schemas of the harness's typed tools."""
         self._tools = [name for name in tools if name != "python"]
-        self.options: dict[str, Any] = {"tools": [TOOLS[name].schema(name) for name in self._tools]}
+        schemas = [TOOLS[name].schema(name) if name in TOOLS else own[name] for name in self._tools]
+        self.options: dict[str, Any] = {"tools": schemas}
 
     def read(self, reply: Reply) -> tuple[str, list[ToolCall]]:
         return reply.text, [self._call(asked) for asked in reply.calls]
 
     def _call(self, asked: RequestedCall) -> ToolCall:
-        arguments = well_formed(json_object(asked.arguments, strict=False))
+        arguments = well_formed(json_object(asked.arguments or "{}", strict=False))
         problem = self._problem(asked.name, arguments)
-        return ToolCall(
-            id=asked.id, tool=asked.name, arguments=arguments or {}, output=problem, failed=bool(problem)
-        )
+        call = ToolCall(id=asked.id, tool=asked.name, arguments=arguments or {}, failed=bool(problem))
+        own = asked.name in self._tools and asked.name not in TOOLS
+        return call.model_copy(update={"output": problem, "own": own})
 
     def _problem(self, tool: str, arguments: dict[str, Any] | None) -> str:
         if tool not in self._tools:
             return f"There is no tool {tool}. The tools are: {', '.join(self._tools)}."
         if arguments is None:
             return "The arguments were not a whole JSON object. If they were long, work in smaller parts."
-        missing = [name for name in TOOLS[tool].arguments if not isinstance(arguments.get(name), str)]
+        wanted = TOOLS[tool].arguments if tool in TOOLS else ()
+        missing = [name for name in wanted if not isinstance(arguments.get(name), str)]
         return f"{tool} needs these arguments, as text: {', '.join(missing)}." if missing else ""
 
     def record(self, reply: Reply, results: Sequence[ToolCall]) -> list[Message]:
@@ -56,6 +62,34 @@ class Native:
         if not results and not reply.text.strip():
             message["content"] = "[no reply]"
         return [message, *({"role": "tool", "tool_call_id": r.id, "content": r.output} for r in results)]
+
+
+class Form:
+    """Typed tools for a model without native calls: its reply is one JSON object, held to their schemas."""
+
+    def __init__(self, tools: Sequence[str], own: OwnTools) -> None:
+        self._tools = tools
+        calls = [
+            closed(
+                {"tool": {"enum": [name]}, "arguments": own.form(name) if name in own.tools else closed({})}
+            )
+            for name in tools
+        ]
+        self.schema = {"anyOf": calls}
+        self.options: dict[str, Any] = {}
+
+    def read(self, reply: Reply) -> tuple[str, list[ToolCall]]:
+        said = well_formed(json_object(json_in(reply.text), strict=False)) or {}
+        tool, arguments = said.get("tool"), said.get("arguments", {})
+        if tool not in self._tools or not isinstance(arguments, dict):
+            return reply.text, [ToolCall(tool=MORE_TOOLS)]
+        return "", [ToolCall(tool=tool, arguments=arguments, own=tool != MORE_TOOLS)]
+
+    def record(self, reply: Reply, results: Sequence[ToolCall]) -> list[Message]:
+        return [
+            {"role": "assistant", "content": reply.text or "[no reply]"},
+            {"role": "user", "content": f"Output:\n{results[0].output}"},
+        ]
 
 
 _LANGUAGES = {"sh": "bash", "shell": "bash", "zsh": "bash", "py": "python", "python3": "python"}

@@ -2,23 +2,35 @@
 
 from harness_components import skills
 from harness_components.harness import ALWAYS_ON, Harness
+from harness_components.tools import MORE_TOOLS
+from optimizer.agents.builtin.own_tools import OwnTools
 from optimizer.agents.builtin.tools import own_tmp
 from optimizer.agents.protocol import Job
+from optimizer.agents.workdir import HARNESS_LINK
 from optimizer.support.templates import render
 
 _FILES_LISTED = 60
 
 
-def system_prompt(harness: Harness, tools: list[str], *, fenced: bool, helper: str | None) -> str:
+def system_prompt(
+    harness: Harness, own: OwnTools, tools: list[str], *, fenced: bool, helper: str | None
+) -> str:
     texts = {path: harness.files.get(path, "") for path in ALWAYS_ON}
     if helper:
         texts["instructions.md"] = skills.parse(harness.of_kind("helper")[helper]).body
+    scripts = {
+        f"python {HARNESS_LINK}/scripts/{name}.py": skills.script_summary(source)
+        for name, source in harness.of_kind("script").items()
+        if name not in own.tools or own.tools[name].has_command_line
+    }
     return render(
         "agents/builtin/system",
         always_on=[text.strip() for text in texts.values() if text.strip()],
         skills={name: skills.parse(text).description for name, text in harness.of_kind("skill").items()},
         helpers={name: skills.parse(text).description for name, text in harness.of_kind("helper").items()},
-        scripts={name: skills.script_summary(source) for name, source in harness.of_kind("script").items()},
+        scripts=scripts | (own.as_commands() if fenced else {}),
+        forms=[own.in_words(name) for name in tools if fenced and name in own.tools],
+        more_tools=MORE_TOOLS,
         tools=tools,
         fenced=fenced,
     )

@@ -1,6 +1,7 @@
 """The built-in agent's tools."""
 
 import asyncio
+import json
 import os
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -8,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from harness_components import skills
+from harness_components.tools import MORE_TOOLS
 from office_tasks.documents import DocumentError, read_text
+from optimizer.agents.builtin.own_tools import host_command
 from optimizer.agents.protocol import Job
 from optimizer.models.model import function_tool, well_formed
 from optimizer.sandbox import workspace
@@ -53,6 +56,7 @@ TOOLS = {
     ),
     "search": Tool("Search for pages.", ("query",)),
     "fetch": Tool("Read a page by its address.", ("url",)),
+    MORE_TOOLS: Tool("Get a shell and file tools, if the tools that you have do not fit the task.", ()),
 }
 
 
@@ -74,13 +78,8 @@ class Toolbox:
         self._files = workspace.snapshot(job.workdir.files)
 
     async def run(self, call: ToolCall, key: str) -> ToolCall:
-        handler: Callable[..., Awaitable[str]] = getattr(self, f"_{call.tool}")
-        tool = TOOLS[call.tool]
-        arguments = {
-            name: v for name, v in call.arguments.items() if name in tool.arguments + tool.optional_numbers
-        }
         try:
-            output, failed = await handler(**arguments), False
+            output, failed = await self._call(call), False
         except (ToolError, WebError, DocumentError, OSError, ValueError, TypeError, RuntimeError) as error:
             output, failed = str(error), True
         output = output.replace(f"{self._job.workdir.files}/", "")
@@ -93,6 +92,16 @@ class Toolbox:
         return ToolCall(
             **well_formed(call.model_dump() | {"output": output, "failed": failed, "wrote": wrote})
         )
+
+    async def _call(self, call: ToolCall) -> str:
+        if call.own:
+            return await self._execute(host_command(call.tool, "-"), stdin=json.dumps(call.arguments))
+        handler: Callable[..., Awaitable[str]] = getattr(self, f"_{call.tool}")
+        known = TOOLS[call.tool].arguments + TOOLS[call.tool].optional_numbers
+        return await handler(**{name: value for name, value in call.arguments.items() if name in known})
+
+    async def _general_tools(self) -> str:
+        return "You have the general tools now."
 
     async def _bash(self, command: str) -> str:
         return await self._execute(["bash", "-c", command])

@@ -7,7 +7,7 @@ _WEIGHTS: dict[SignalKind, int] = {
     "missing_deliverable": 100,
     **dict.fromkeys(("empty_deliverable", "copied_input", "placeholder"), 10),
     **dict.fromkeys(("unread_input", "untraced_figure", "invisible_change", "wrong_form"), 1),
-    **dict.fromkeys(("unrecovered_error", "narrated_call"), 1),
+    **dict.fromkeys(("unrecovered_error", "narrated_call", "own_tool_failed"), 1),
 }
 """The signals that cast doubt on a result. The others only show wasted effort."""
 _NOTHING = 1000

@@ -13,6 +13,7 @@ _READERS = (
     deliverables.flaws,
     conduct.narrated_calls,
     conduct.unrecovered_errors,
+    conduct.own_tool_failures,
     conduct.endless_searches,
     conduct.limits,
     repetition.repeated_steps,

@@ -50,13 +50,22 @@ def narrated_calls(run: Run) -> Iterator[Signal]:
 def unrecovered_errors(run: Run) -> Iterator[Signal]:
     same: dict[str, list[int]] = {}
     for fault in faults(run.steps):
-        if fault.recovered_at is None:
+        if fault.recovered_at is None and not fault.call.own:
             error = f"{fault.call.tool} failed with: {one_line(error_line(fault.call), 160)}"
             same.setdefault(error, []).append(fault.step.number)
     for error, numbers in same.items():
         first, *later = dict.fromkeys(numbers)
         detail = f"{error}; no later call did its job{again_at(later)}"
         yield Signal(kind="unrecovered_error", step=first, detail=detail)
+
+
+def own_tool_failures(run: Run) -> Iterator[Signal]:
+    """The input may have drifted, and whatever the agent did instead has not been proved."""
+    own = [(step, call) for step in run.trajectory.steps for call in step.calls if call.own]
+    for step, call in {call.tool: (step, call) for step, call in own}.values():
+        if call.failed:
+            detail = f"the harness's tool {call.tool} refused this input: {one_line(error_line(call), 300)}"
+            yield Signal(kind="own_tool_failed", step=step.number, detail=detail)
 
 
 def endless_searches(run: Run) -> Iterator[Signal]:

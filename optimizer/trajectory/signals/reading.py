@@ -108,7 +108,7 @@ def _can_read(act: Act) -> bool:
 
 def _wildcards(act: Act) -> list[str]:
     """Patterns of the files that a call goes through without naming them."""
-    if _SWEEP.search(act.typed) or act.call.tool.lower() == "grep":
+    if act.call.own or _SWEEP.search(act.typed) or act.call.tool.lower() == "grep":
         return ["*"]
     patterns = [pattern for pattern in _WILDCARD.findall(act.typed) if re.search(r"\*\.[A-Za-z*]", pattern)]
     return patterns + (
@@ -126,6 +126,8 @@ def _shown(run: Run, name: str, notes: str) -> bool:
 def _reopened(run: Run, path: str, index: int) -> bool:
     """A document is checked by reading it, and code by running it."""
     write = run.acts[index]
+    if write.call.own:
+        return True
     later = [act for act in run.acts[index + 1 :] if _can_read(act) and not calls.is_file_writer(act.call)]
     if _CODE.search(path):
         afterwards = chain([calls.programs(write.call)[1:]], (calls.programs(act.call) for act in later))
