@@ -8,10 +8,11 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-SUITES = ("starter", "office")
+SUITES = ("starter", "office", "jobs")
 HALVES = ("tuning", "reporting")
 OFFICE_TASKS = 100
 MAX_SEEDS = 10_000
+DRIFT_EVERY = 4
 
 _SEEDS = re.compile(r"([0-9]{1,18})(?:-([0-9]{1,18}))?")
 
@@ -46,6 +47,11 @@ class TaskName(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.family}@{self.seed}"
+
+    @property
+    def drifts(self) -> bool:
+        """Whether this is a recurring job whose input departs from its usual form."""
+        return self.family.startswith("jobs/") and self.seed % DRIFT_EVERY == 0
 
 
 def families() -> list[Entry]:

@@ -34,3 +34,6 @@ class Instance:
 
 Family = Callable[[Random], Instance]
 """The `generate` function of a module in `starter/` or `office/`. It has no other source of chance."""
+
+RecurringJob = Callable[[Random, str | None], Instance]
+"""The `generate` function of a module in `jobs/`. It is also given one of the module's `DRIFTS`, or None."""

@@ -7,15 +7,28 @@ from random import Random
 import yaml
 
 from office_tasks.suite import catalog
-from office_tasks.suite.instance import Family, Files, Instance
+from office_tasks.suite.instance import Family, Files, Instance, RecurringJob
 from office_tasks.task import TaskError
 
 FORMAT_VERSION = 1
 
 
 def generate(name: str, seed: int) -> Instance:
-    family: Family = importlib.import_module(catalog.family(name).module).generate
-    return family(Random(f"{name}@{seed}"))
+    entry, rng = catalog.family(name), Random(f"{name}@{seed}")
+    module = importlib.import_module(entry.module)
+    if entry.suite == "jobs":
+        job: RecurringJob = module.generate
+        return job(rng, drift(name, seed))
+    family: Family = module.generate
+    return family(rng)
+
+
+def drift(name: str, seed: int) -> str | None:
+    """How the task's input departs from its usual form, if it does. A job's kinds of drift take turns."""
+    if not catalog.TaskName(name, seed).drifts:
+        return None
+    kinds: tuple[str, ...] = importlib.import_module(catalog.family(name).module).DRIFTS
+    return kinds[seed // catalog.DRIFT_EVERY % len(kinds)]
 
 
 def write_folder(instance: Instance, folder: Path) -> None:

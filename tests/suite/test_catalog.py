@@ -43,7 +43,7 @@ def test_default_sets():
     starter, office = catalog.expand("starter"), catalog.expand("office")
     assert starter == [(name, 1) for name in everything if name.startswith("starter/")]
     assert len(set(office)) == len(office) == 100
-    assert {name.family for name in starter + office} == set(everything)
+    assert {name.family for name in starter + office + catalog.expand("jobs")} == set(everything)
 
 
 @pytest.mark.parametrize(
@@ -85,5 +85,6 @@ def test_listing_imports_no_family_and_nothing_heavy():
         "openpyxl",
         "office_tasks.suite.starter",
         "office_tasks.suite.office",
+        "office_tasks.suite.jobs",
     }
     assert not heavy & set(loaded.split())

@@ -1,48 +1,19 @@
 """Every family's grading tells its own solution from no work, a copy, a hedge and a near miss."""
 
-import asyncio
 import re
-import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
+from suite_scoring import scorer
 
-from office_tasks.formats import folder
-from office_tasks.grading.grade import grade
-from office_tasks.loaded import LoadedTask
 from office_tasks.suite import catalog
-from office_tasks.suite.writer import generate, write_files, write_folder
-from optimizer.sandbox import Completed
+from office_tasks.suite.writer import generate
 
 NAMES = [entry.name for entry in catalog.families()]
-TEXT_JOBS = [name for name in NAMES if re.match("starter/(?!word|excel)", name)]
+TEXT_JOBS = [name for name in NAMES if re.match("starter/(?!word|excel)|jobs/(?!budget|safety)", name)]
 # The task asks for live formulas, which only a spreadsheet program can calculate.
 NEEDS = {"office/commission-workbook": pytest.mark.needs("soffice")}
 SEEDS = [1, 2, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(3, 21))]
-
-
-async def run_directly(argv, cwd, timeout):
-    """No sandbox is needed: all the code run here is the suite's own."""
-    done = subprocess.run(argv, cwd=cwd, timeout=timeout, capture_output=True, encoding="utf-8")
-    return Completed(done.returncode, done.stdout + done.stderr)
-
-
-def scorer(instance, root):
-    """Scores files laid over the inputs, by the checks that need no judge."""
-    write_folder(instance, root / "task")
-    task, grader = folder.load(root / "task")
-    by_code = tuple(check for check in grader.checks if check.kind != "rubric")
-    loaded = LoadedTask(name="", family="", task=task, grader=grader.model_copy(update={"checks": by_code}))
-
-    def score(files):
-        with tempfile.TemporaryDirectory(dir=root) as work:
-            write_files({**instance.inputs, **files}, Path(work))
-            result = asyncio.run(grade(loaded, Path(work), runner=run_directly, whole_workspace=True))
-        assert result.score is not None, result.reason
-        return result.score, [check.detail for check in result.checks if not check.passed]
-
-    return score
 
 
 def copies(instance):

@@ -1,0 +1,1 @@
+"""Recurring jobs: one fixed instruction each, and new data at every seed."""
