@@ -2,7 +2,7 @@
 
 from case_library.errors import ExchangeError, LibraryError
 from case_library.library import Library
-from case_library.records import Case, Component, Scope, TrackRecord, Trial, Verdict
+from case_library.records import Case, Component, Scope, Solution, TrackRecord, Trial, Verdict
 
 __all__ = [
     "Case",
@@ -11,6 +11,7 @@ __all__ = [
     "Library",
     "LibraryError",
     "Scope",
+    "Solution",
     "TrackRecord",
     "Trial",
     "Verdict",

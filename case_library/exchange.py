@@ -23,7 +23,7 @@ _HIDDEN = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U0
 
 def write(cases: Iterable[Case], path: Path) -> None:
     """Write the whole file or none of it. Only an earlier export is ever replaced."""
-    entries = [case.model_dump(mode="json", exclude={"keywords"}) for case in cases]
+    entries = [case.model_dump(mode="json", exclude={"keywords", "solution"}) for case in cases]
     document = {"format": FORMAT, "version": VERSION, "cases": entries}
     partial = path.with_name(f".{path.name}.partial")
     try:

@@ -76,6 +76,20 @@ class Library:
         with database.reading(self.path) as db:
             return warm_start.choose(db, description, model, limit)
 
+    def solved(self, jobs: Iterable[str], agent: str, model: str) -> list[Case]:
+        """This library's own cases that solved all these jobs with nothing now retired, the latest first."""
+        query = """SELECT number FROM case_index JOIN cases ON number = case_index.rowid
+                   WHERE case_index MATCH ? AND json_extract(body, '$.agent') = ?
+                     AND json_extract(body, '$.model') = ? ORDER BY number DESC LIMIT ?"""
+        wanted = " AND ".join(f'"{term}"' for term in terms.of_jobs(jobs))
+        with database.reading(self.path) as db:
+            numbers = db.execute(query, [wanted, agent, model, _CASES_CONSIDERED]).fetchall()
+            return [
+                case
+                for case in (rows.load(db, number) for (number,) in numbers)
+                if not any(track_record.keeps_failing(db, rows.family_of(db, c), model) for c in case.adopted)
+            ]
+
     def search(self, text: str, limit: int = 20) -> list[Case]:
         """Cases by the words of their task, signals, lesson and components' names and descriptions."""
         words = terms.of_text(text)

@@ -60,6 +60,15 @@ class Trial(Record, frozen=True):
         return self.counts and self.verdict == "helped"
 
 
+class Solution(Record, frozen=True):
+    """Says that a run solved its jobs, and under which harness. Both are given as hashes."""
+
+    jobs: tuple[Annotated[str, Field(pattern=r"^[0-9a-f]+$")], ...]
+    harness: str
+    editor: str = ""
+    """The only editor for which it holds, if it is not for all."""
+
+
 class Case(Record, frozen=True):
     id: str = Field(min_length=1, max_length=200)
     description: str
@@ -71,6 +80,8 @@ class Case(Record, frozen=True):
     signals: tuple[str, ...] = ()
     edits: tuple[Trial, ...] = ()
     adopted: tuple[Component, ...] = ()
+    solution: Solution | None = None
+    """Like the keywords, it stays in the library that it was archived in."""
     status: str = ""
     tokens: int = Field(default=0, ge=0)
     lesson: str = ""

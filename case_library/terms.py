@@ -13,6 +13,7 @@ TEACHES = "_teaches"
 HELPED_HERE = "_helped"
 _SIGNAL = "_signal_"
 _NOTE = "_note_"
+_SOLVED = "_solved_"
 _HASH = "h_"
 _ALIKE_SHARE = 0.4
 _MAX_CHARACTERS = 20_000
@@ -56,6 +57,10 @@ def as_notes(words: Iterable[str]) -> set[str]:
     return {_NOTE + word for word in words}
 
 
+def of_jobs(jobs: Iterable[str]) -> set[str]:
+    return {_SOLVED + job for job in jobs}
+
+
 def of_case(case: Case) -> set[str]:
     notes = [case.lesson, *case.signals, *(f"{c.name} {c.description}" for c in case.components)]
     hashes = {word for word in case.keywords if re.fullmatch(rf"{_HASH}\w+", word)}
@@ -65,6 +70,8 @@ def of_case(case: Case) -> set[str]:
         found.add(TEACHES)
     if not case.imported and any(trial.helped for trial in case.edits):
         found.add(HELPED_HERE)
+    if not case.imported and case.solution:
+        found |= of_jobs(case.solution.jobs)
     return found | as_notes(of_text(" ".join(notes)))
 
 

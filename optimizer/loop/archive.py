@@ -21,6 +21,7 @@ from optimizer.loop.records import (
     Selection,
     all_verdicts,
 )
+from optimizer.loop.repeats import solution
 from optimizer.loop.search import Search, State
 from optimizer.models.ledger import CallTag
 from optimizer.models.structured import BadAnswerError, ask
@@ -37,7 +38,8 @@ async def archive(search: Search, state: State) -> State:
 
 async def _archive(search: Search) -> Archive:
     run, first = search.run, search.run.instances[0]
-    adopted = search.attempt(run.folder.load(Acceptance, "acceptance").attempt).edits
+    accepted = search.attempt(run.folder.load(Acceptance, "acceptance").attempt)
+    adopted = accepted.edits
     status = str(run.folder.load(Selection, first.key("selection")).status)
     library = run.library
     if not library or library.read_only:
@@ -62,7 +64,8 @@ async def _archive(search: Search) -> Archive:
     case = await reviewed(draft, facts, first.task.instruction, list(known.values()), reviewer)
     description = case.description or _by_file_types(first.task.inputs)
     keywords = facts.keywords(first.task.instruction)
-    case = case.model_copy(update={"description": description, "keywords": keywords})
+    solved = await solution(search, accepted)
+    case = case.model_copy(update={"description": description, "keywords": keywords, "solution": solved})
     try:
         await asyncio.to_thread(library.archive, case)
     except LibraryError as error:

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from case_library import Component, LibraryError
+from case_library import Case, Component, LibraryError
 from harness_components.edit import Edit, Scope, apply
 from harness_components.harness import Harness, HarnessError
-from harness_components.load import stock
+from harness_components.load import base, stock
 from harness_components.validate import problems
 from optimizer.agents.choice import can_use
 from optimizer.loop.records import Attempt, Recall
+from optimizer.loop.repeats import solved_before
 from optimizer.loop.search import Search, State
 from optimizer.rollouts.prepare import expect
 from optimizer.rollouts.rollout import reads_task_late
@@ -41,18 +42,38 @@ async def recall(search: Search, state: State) -> State:
 
 
 async def _warm_start(run: Run) -> Recall:
-    """Components with a good record, as far as they fit and leave the user's own files alone."""
+    """What solved this job before, or else components with a good record. The user's own files stay."""
     if not run.library or not run.recipe.warm_start:
         return Recall()
     try:
+        for case in solved_before(run):
+            if (edits := _to_restore(run, case)) is not None:
+                return Recall(edits=edits, solved_in=case.id)
         proven = run.library.proven(run.manifest.task.instruction, run.resources.model.label)
     except LibraryError as error:
         return Recall(warnings=(str(error),))
     carried: list[Edit] = []
     for edit in map(_as_edit, proven):
-        if _adds_to(run, apply(run.manifest.harness, carried), edit):
+        if _adds_to(run, apply(run.manifest.harness, carried), [edit]):
             carried.append(edit)
     return Recall(edits=tuple(carried))
+
+
+def _to_restore(run: Run, case: Case) -> tuple[Edit, ...] | None:
+    """The edits that give the starting harness all that solved the case. None if no edits can."""
+    assert case.solution
+    start, solved = run.manifest.harness, case.solution.harness
+    if start.hash == solved:
+        return ()
+    scopes = {trial.component.id: trial.scope for trial in case.edits}
+    edits = tuple(_as_edit(each, scopes.get(each.id, "behavior")) for each in case.adopted)
+    # The library lacks a private component, and all that an edit removed.
+    if not edits or solved not in (apply(start, edits).hash, apply(base(), edits).hash):
+        return None
+    if apply(start, edits) == start:
+        return ()
+    lacking = tuple(edit for edit in edits if apply(start, [edit]) != start)
+    return lacking if _adds_to(run, start, lacking) else None
 
 
 async def offers(run: Run, harness: Harness, signals: Sequence[str]) -> Recall:
@@ -69,13 +90,13 @@ async def offers(run: Run, harness: Harness, signals: Sequence[str]) -> Recall:
             edits += [edit for edit in learned if all(edit.added != other.added for other in stock())]
         except LibraryError as error:
             warnings.append(str(error))
-    by_name = {edit.name: edit for edit in edits if _adds_to(run, harness, edit)}
+    by_name = {edit.name: edit for edit in edits if _adds_to(run, harness, [edit])}
     return Recall(edits=tuple(by_name.values()), cases=tuple(cases), warnings=tuple(warnings))
 
 
-def _adds_to(run: Run, harness: Harness, edit: Edit) -> bool:
+def _adds_to(run: Run, harness: Harness, edits: Sequence[Edit]) -> bool:
     try:
-        edited = apply(harness, [edit])
+        edited = apply(harness, edits)
     except HarnessError:
         return False
     if not can_use(run.resources.agent, edited):

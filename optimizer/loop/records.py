@@ -23,6 +23,15 @@ class Recall(BaseModel, frozen=True):
     edits: tuple[Edit, ...] = ()
     cases: tuple[Case, ...] = ()
     warnings: tuple[str, ...] = ()
+    solved_in: str | None = None
+    """The case in which the harness, with these edits, solved the same job."""
+
+
+class EarlyStop(BaseModel, frozen=True):
+    """Whether the run ends with its reference, and why."""
+
+    reason: str = ""
+    """Empty if the run goes on."""
 
 
 class Attempt(BaseModel, frozen=True):

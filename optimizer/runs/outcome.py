@@ -8,7 +8,15 @@ from optimizer.agents.workdir import copy_files
 from optimizer.disclosure import disclosure_card
 from optimizer.evaluate.evidence import known_merit
 from optimizer.evaluate.sources.signals import doubts
-from optimizer.loop.records import Acceptance, Archive, Recall, Selection, all_attempts, all_verdicts
+from optimizer.loop.records import (
+    Acceptance,
+    Archive,
+    EarlyStop,
+    Recall,
+    Selection,
+    all_attempts,
+    all_verdicts,
+)
 from optimizer.rollouts.folder import RunFolder, new_id
 from optimizer.rollouts.run import RoleFailure, Run
 from optimizer.runs.events import RESULT
@@ -53,6 +61,7 @@ def conclude(run: Run, *, error: str | None = None, waiting: str | None = None) 
         if only_words
         else _SENTENCES[status],
         waiting,
+        *(stop.reason for stop in folder.all(EarlyStop)),
         acceptance.reason,
         run.settings.use_grading and "The run used the task's own grading.",
         *(f"The {role} failed: {one_line(why, 300).rstrip('.')}." for role, why in first_failures.items()),

@@ -2,6 +2,7 @@
 
 from optimizer.loop.policies import accepting, proposing, reviewing, stopping
 from optimizer.loop.search import Search
+from optimizer.settings import MANUAL
 
 
 def proposers(search: Search) -> list[tuple[proposing.Proposer, list[stopping.StopRule]]]:
@@ -9,13 +10,22 @@ def proposers(search: Search) -> list[tuple[proposing.Proposer, list[stopping.St
     recipe = search.recipe
     if recipe.rerun_tokens is not None:
         return [(proposing.plain_rerun, [stopping.exhausted, stopping.tokens_matched])]
-    editing: list[stopping.StopRule] = [stopping.exhausted, stopping.out_of_rounds]
+    always: list[stopping.StopRule] = [stopping.exhausted]
+    always += [] if _edits_are_wanted(search) else [stopping.harness_holds]
+    editing: list[stopping.StopRule] = [*always, stopping.out_of_rounds]
     editing += [stopping.sound_attempt] if recipe.stop_when_clean else []
     editing += [stopping.editor_idle] if recipe.skip_empty_scope else []
     if not search.goes_by_agreement:
         return [(proposing.edits, editing)]
-    rerunning: list[stopping.StopRule] = [stopping.exhausted, stopping.out_of_reruns, stopping.hopeless]
+    rerunning: list[stopping.StopRule] = [*always, stopping.out_of_reruns, stopping.hopeless]
     return [(proposing.edits, [*editing, stopping.hopeless]), (proposing.second_opinion, rerunning)]
+
+
+def _edits_are_wanted(search: Search) -> bool:
+    """Even of a harness that holds. A metric has no known top, so it always asks for more."""
+    recipe, settings = search.recipe, search.run.settings
+    asked = settings.feedback or settings.reference or settings.has_metric or settings.editor == MANUAL
+    return bool(asked) or not recipe.stop_when_clean or recipe.width > 1
 
 
 def reviewer(search: Search) -> reviewing.Reviewer:

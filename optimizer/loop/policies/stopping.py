@@ -2,8 +2,11 @@
 
 from typing import Protocol
 
-from optimizer.loop.records import Attempt
+from harness_components.harness import Harness
+from optimizer.loop.records import REFERENCE, Attempt, EarlyStop, Recall
+from optimizer.loop.repeats import is_faultless
 from optimizer.loop.search import Search
+from optimizer.trajectory.types import Rollout
 
 _MOST_RERUNS = 50
 _MOST_WASTED = 2
@@ -30,8 +33,41 @@ async def out_of_reruns(search: Search, round: int) -> bool:
     return round > search.recipe.confirm_rounds
 
 
+async def harness_holds(search: Search, round: int) -> bool:
+    """An editor has nothing to add to a harness that is made for the job and has just done it."""
+
+    async def decide() -> EarlyStop:
+        reference = search.attempt(REFERENCE)
+        rollouts = [search.rollout(reference, instance) for instance in search.run.instances]
+        if case := search.folder.load(Recall, "warm-start").solved_in:
+            ground = f"This harness solved the same job before (case {case})"
+        elif all(done_by_own_tool(search.run.manifest.harness, each) for each in rollouts):
+            ground = "The harness's own tool did the whole work"
+        else:
+            return EarlyStop()
+        if not await is_faultless(search, reference):
+            return EarlyStop()
+        return EarlyStop(
+            reason=f"{ground}, and nothing speaks against the result, so the editor was skipped; "
+            "--rounds 1 would ask it."
+        )
+
+    return round == 1 and bool((await search.folder.once(EarlyStop, "early-stop", decide)).reason)
+
+
+def done_by_own_tool(start: Harness, rollout: Rollout) -> bool:
+    """Other calls may only have looked. A tool that the library carried in was made for another job."""
+    tools = start.of_kind("script")
+    calls = [call for step in rollout.trajectory.steps for call in step.calls]
+    own = [call for call in calls if call.own and call.tool in tools]
+    others = [call for call in calls if call not in own]
+    # An answer in words may have come from any call.
+    only_looked = bool(rollout.changed_files) and all(call.wrote == () for call in others)
+    return bool(own) and not own[-1].failed and (only_looked or not others)
+
+
 async def sound_attempt(search: Search, round: int) -> bool:
-    """The editor always has a first look."""
+    """The editor has a first look, even at a sound reference."""
     return round > 1 and any([not await search.failing(each) for each in _before(search, round)])
 
 
