@@ -50,6 +50,8 @@ class Model(BaseModel, frozen=True):
     """The temperature in the settings is ours and not the user's, so a call may ask for another."""
     weights: str | None = None
     """What an embedded model runs: a file, or its name on the Hub."""
+    steps: int | None = None
+    """The default step limit, for a model that has one of its own."""
 
     @property
     def identity(self) -> str:

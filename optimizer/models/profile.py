@@ -57,4 +57,4 @@ def profile_of(model: Model, measured: Mapping[Ability, bool] | None = None) -> 
 
 def default_steps(model: Model) -> int:
     """It follows only what is declared, so that `run`, which measures nothing, agrees with `optimize`."""
-    return WEAK_STEPS if declared(model, "agentic") is False else STEPS
+    return model.steps or (WEAK_STEPS if declared(model, "agentic") is False else STEPS)

@@ -174,7 +174,8 @@ def test_doctor_shows_each_roles_profile():
         ("local", {}, (False, False, 8192 // 12, 6)),
         ("local:HuggingFaceTB/SmolLM2-135M-Instruct", {}, (False, False, 8192 // 12, 6)),
         ("local", {"agentic": True}, (True, False, 8192 // 4, 100)),
-        ("local:HuggingFaceTB/SmolLM3-3B", {}, (True, True, 8192 // 4, 100)),
+        ("local:HuggingFaceTB/SmolLM3-3B", {}, (False, False, 16_384 // 12, 10)),
+        ("local:owner/other", {}, (True, True, 8192 // 4, 100)),
         ("openai/gpt-4", {"context_window": 8192}, (True, True, 8192 // 4, 100)),
     ],
 )

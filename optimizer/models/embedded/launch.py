@@ -3,6 +3,7 @@
 import asyncio
 import importlib.util
 import json
+import os
 import secrets
 import sys
 import tempfile
@@ -12,15 +13,12 @@ from contextlib import asynccontextmanager
 from pydantic import SecretStr
 
 from optimizer.errors import ModelError, UsageError
+from optimizer.models.embedded.known import known
 from optimizer.models.model import Model, ModelSettings
 from optimizer.support.extras import install_advice
 from optimizer.support.paths import user_path
 
 DEFAULT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-_WEAK = {f"huggingfacetb/smollm2-{size}-instruct" for size in ("135m", "360m", "1.7b")}
-CONTEXT_WINDOW = 8192
-LONGEST_REPLY = 512
-TEMPERATURE = 0.5
 
 
 def installed() -> bool:
@@ -33,9 +31,11 @@ def advice() -> str:
 
 def describe(label: str, name: str, given: ModelSettings) -> Model:
     """The model as it will be, less its address and key. Nothing is downloaded or started."""
-    source, window = name.partition(":")[2] or DEFAULT, given.context_window or CONTEXT_WINDOW
-    defaults = {"temperature": TEMPERATURE, "input_price": 0.0, "output_price": 0.0}
-    profile = {"agentic": False, "judges": False} if source.lower() in _WEAK else {}
+    source = name.partition(":")[2] or DEFAULT
+    facts = known(source)
+    window = given.context_window or facts.context_window
+    defaults = {"temperature": facts.temperature, "input_price": 0.0, "output_price": 0.0}
+    profile = {"agentic": facts.agentic, "judges": facts.judges}
     return Model(
         label=label,
         name="openai/embedded",
@@ -43,8 +43,9 @@ def describe(label: str, name: str, given: ModelSettings) -> Model:
         settings=ModelSettings(**defaults | profile | given.model_dump(exclude_none=True)),
         default_temperature=given.temperature is None,
         context_window=window,
-        max_output_tokens=given.max_output_tokens or min(LONGEST_REPLY * window // CONTEXT_WINDOW, 4096),
+        max_output_tokens=given.max_output_tokens or min(window // 16, 4096),
         tools=bool(given.tools),
+        steps=facts.steps,
     )
 
 
@@ -56,26 +57,33 @@ async def launch(label: str, name: str, given: ModelSettings) -> AsyncIterator[M
 
     model = describe(label, name, given)
     path, window, key = weights.fetch(str(model.weights)), model.context_window, secrets.token_hex(16)
+    setup = {"weights": str(path), "context_window": window, "key": key}
+    changes: dict[str, str | None] = {}
+    if template := known(str(model.weights)).template:
+        # litellm would refuse to send an effort to a model that it does not know, so the server is told.
+        thinks = given.reasoning_effort not in (None, "none")
+        setup |= {"template": template.read_text(encoding="utf-8"), "thinks": thinks}
+        changes["reasoning_effort"] = None
     with tempfile.TemporaryFile() as log:
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "optimizer.models.embedded.server"),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=log,
+            # A thread that spins for long, waiting for another, starves it when other programs are busy too.
+            env={"GOMP_SPINCOUNT": "1000", **os.environ},
             start_new_session=True,
         )
         assert process.stdin and process.stdout
         try:
-            process.stdin.write(
-                json.dumps({"weights": str(path), "context_window": window, "key": key}).encode() + b"\n"
-            )
+            process.stdin.write(json.dumps(setup).encode() + b"\n")
             address = (await process.stdout.readline()).decode().strip()
             if not address.startswith("http"):
                 log.seek(0)
                 raise ModelError(
                     f"llama.cpp could not load {path}: {log.read().decode(errors='replace')[-600:]}"
                 )
-            settings = model.settings.model_copy(update={"api_base": f"{address}/v1"})
+            settings = model.settings.model_copy(update={**changes, "api_base": f"{address}/v1"})
             yield model.model_copy(update={"settings": settings, "api_key": SecretStr(key)})
         finally:
             if process.returncode is None:

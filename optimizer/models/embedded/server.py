@@ -14,6 +14,9 @@ def serve() -> None:
     params.n_ctx = settings["context_window"]
     params.api_keys = [settings["key"]]
     params.hostnames = ["127.0.0.1"]
+    if "template" in settings:
+        params.chat_template = settings["template"]
+        params.enable_reasoning = int(settings["thinks"])
     params.ui = False
     params.warmup = False
     # One slot keeps replies repeatable; the prompt cache lets rollouts take turns in it cheaply.
