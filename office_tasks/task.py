@@ -20,6 +20,8 @@ class Task(BaseModel, frozen=True):
     """A folder whose content every workspace starts with."""
     more_inputs: tuple[Path, ...] = ()
     """Files and folders to stand beside `inputs`, or those in it that would be left out, as keys are."""
+    shared_inputs: tuple[Path, ...] = ()
+    """Files and folders that every instance of a set gets. Each stands among the inputs under its name."""
     corpus: Path | None = None
     """A folder of documents that only the `search` and `fetch` tools can reach."""
     max_steps: int | None = None

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from harness_components.harness import ALWAYS_ON, Kind
 from optimizer.loop.records import rollouts_of
 from optimizer.models.ledger import Ledger, Tokens
-from optimizer.rollouts.folder import Manifest, RunFolder
+from optimizer.rollouts.folder import Manifest, RunFolder, key_on, locate
 from optimizer.rollouts.run import Run
 from optimizer.trajectory.metrics import Recovery, recovery
 
@@ -70,13 +70,17 @@ def record_setup(run: Run) -> None:
 
 
 def disclosure_card(folder: RunFolder | str | Path) -> DisclosureCard:
-    """The card of one run, from its folder alone."""
-    folder = folder if isinstance(folder, RunFolder) else RunFolder(Path(folder))
+    """The card of one run, or of one instance of a set, from its folder alone."""
+    folder, number = locate(folder.path if isinstance(folder, RunFolder) else Path(folder))
     manifest, setup = folder.manifest(), folder.load(Setup, "setup")
     settings, optimized = manifest.settings, manifest.command == "optimize"
     with closing(Ledger(folder.ledger)) as ledger:
-        (tokens, usd), calls = ledger.bill(), ledger.rows()
-    trajectories = [rollout.trajectory for rollout in rollouts_of(folder)]
+        (tokens, usd), calls = (
+            ledger.bill(holding=key_on(number, "")),
+            ledger.rows(holding=key_on(number, "")),
+        )
+    members = {each: member for each, member in manifest.by_number.items() if number in ("", each)}
+    trajectories = [rollout.trajectory for each in members for rollout in rollouts_of(folder, each)]
     return DisclosureCard(
         model=settings.model,
         agent=settings.agent,
@@ -86,7 +90,7 @@ def disclosure_card(folder: RunFolder | str | Path) -> DisclosureCard:
         layers=_layers(manifest, setup),
         decoding=_decoding(calls),
         versions=setup.versions,
-        tasks=(manifest.name,),
+        tasks=tuple(member.name for member in members.values()),
         seeds=(settings.seed,),
         attempts=len(trajectories),
         tokens=tokens,
@@ -151,7 +155,8 @@ def _search(manifest: Manifest) -> str:
     off = [name.replace("_", " ") for name, value in recipe if value is False]
     kinds = f"; edits only to {', '.join(recipe.kinds)}" if recipe.kinds else ""
     switched_off = f"; switched off: {', '.join(off)}" if off else ""
-    return f"Rounds: at most {recipe.rounds}; width: {recipe.width}{kinds}{switched_off}."
+    held_out = f"; held out: {len(manifest.held_out)} of {len(manifest.members)}" if manifest.members else ""
+    return f"Rounds: at most {recipe.rounds}; width: {recipe.width}{kinds}{switched_off}{held_out}."
 
 
 def _selection(manifest: Manifest) -> str:
@@ -168,6 +173,7 @@ def _users_evidence(manifest: Manifest) -> str:
     settings = manifest.settings
     given = {
         "the task's own grading": settings.use_grading,
+        "expected outputs": any(member.expected for member in manifest.by_number.values()),
         "check commands": settings.check,
         "a metric": settings.has_metric,
         "reviewers' feedback": settings.feedback,

@@ -16,6 +16,7 @@ from optimizer.recipes import RECIPES, Recipe
 
 SETTINGS_FILE = "harnessopt.toml"
 MANUAL = "manual"
+_USUAL_CONCURRENCY = 4
 _QUOTE_IT = 'Quote a name that holds a dot, slash or colon, as in [models."openai/gpt-4.1"].'
 _OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str | Path) else value)
 
@@ -46,7 +47,14 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     budget_tokens: int | None = Field(default=None, ge=1)
     budget_usd: float | None = Field(default=None, gt=0)
     concurrency: int | None = Field(default=None, ge=1, le=64)
-    """How many of several tasks are under way at once."""
+    """How many rollouts are under way at once."""
+
+    each: Path | None = None
+    """A folder in which each subfolder or file is one instance's input."""
+    expected: Path | None = None
+    """A folder of right outputs, in a subfolder for each instance."""
+    holdout: int | None = Field(default=None, ge=0)
+    """How many instances of a set are kept from the editor."""
 
     sandbox: str = "auto"
     allow_network: bool = False
@@ -91,6 +99,18 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
         recipe = RECIPES[self.recipe] if isinstance(self.recipe, str) else self.recipe
         rounds = {"rounds": self.rounds, "stop_when_clean": False} if self.rounds else {}
         return recipe.model_copy(update={**rounds, "width": self.width or recipe.width})
+
+    @property
+    def set_concurrency(self) -> int:
+        """For a set of tasks. An embedded model works on one thing at a time."""
+        models = (self.for_model("agent"), self.for_model("editor"), self.for_model("judge"))
+        embedded = any(is_embedded(given.name or label) for label, given in models)
+        return self.concurrency or (1 if embedded else _USUAL_CONCURRENCY)
+
+    @property
+    def withheld(self) -> tuple[Path, ...]:
+        """The folders that must not reach an agent by way of an input or a mount."""
+        return tuple(filter(None, (self.each, self.expected)))
 
     def for_model(self, role: Literal["agent", "editor", "judge"]) -> tuple[str, ModelSettings]:
         """A role's model, and the settings for it once the options are laid over its table."""
@@ -175,6 +195,6 @@ def _with_absolute_paths(settings: Settings) -> Settings:
     mounts = tuple(path.expanduser().resolve() for path in settings.mount)
     if missing := [path for path in mounts if not path.exists()]:
         raise UsageError(f"The mount {missing[0]} does not exist.")
-    named = {"harness": settings.harness, "library": settings.library, "feedback": settings.feedback}
+    named = {name: getattr(settings, name) for name in ("harness", "library", "feedback", "each", "expected")}
     paths = {name: path.expanduser().resolve() for name, path in named.items() if isinstance(path, Path)}
     return settings.model_copy(update={"mount": mounts, **paths})

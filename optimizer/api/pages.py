@@ -14,6 +14,7 @@ from optimizer.runs.lifecycle import finish
 from optimizer.runs.result import Result, RunFailedError
 from optimizer.streams import PLAN_FILE
 from optimizer.streams.batch import Batch
+from optimizer.streams.learning import finish_set
 from optimizer.streams.stream import finish_stream
 from optimizer.support.json_files import read_json, write_json
 
@@ -29,6 +30,8 @@ async def finish_with_page(
     try:
         if (folder.path / PLAN_FILE).is_file():
             result = await finish_stream(folder.path, models, progress, write_inner_page, metric)
+        elif folder.manifest().members:
+            result = await finish_set(folder, models, progress, metric)
         else:
             result = await finish(folder, models, progress, metric=metric)
     except RunFailedError as error:

@@ -10,22 +10,23 @@ from optimizer.studies import PLAN_FILE as STUDY_FILE
 
 def report(folder: str | Path) -> Path:
     """Write the page of a finished run or stream, or of a study as far as it has got, and return its path."""
-    from optimizer.rollouts.folder import MARKER, RunFolder
+    from optimizer.rollouts.folder import MARKER, locate
 
-    run = RunFolder(Path(folder))
+    run, number = locate(Path(folder))
     if (run.path / STUDY_FILE).is_file():
         from optimizer.report.study_page import write_study_page
         from optimizer.studies.folder import StudyFolder
 
         return write_study_page(StudyFolder(run.path))
-    if not run.result.is_file():
+    if not (run.out(number) / "result.json").is_file():
         if (run.path / MARKER).exists():
             raise UsageError(f"{folder} has no result yet. Finish it with: harnessopt resume {folder}")
         raise UsageError(f"{folder} is not the folder of a run or a study: it has no result.json.")
     if run.manifest_file.is_file():
         from optimizer.report.run_page import write_run_page
+        from optimizer.report.stream_page import write_set_pages
 
-        return write_run_page(run)
+        return write_set_pages(run) if run.manifest().members and not number else write_run_page(run, number)
     if (run.path / STREAM_FILE).is_file():
         from optimizer.report.stream_page import write_stream_page
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from optimizer.api.blocking import blocking
 from optimizer.api.pages import finish_with_page
 from optimizer.models.connect import Models
-from optimizer.rollouts.folder import RunFolder
+from optimizer.rollouts.folder import locate
 from optimizer.rollouts.run import Metric
 from optimizer.runs.events import Progress
 from optimizer.runs.result import Result
@@ -26,7 +26,7 @@ async def aresume(
 
         return await carry_out(study, study.plan(), progress)
     async with Models() as models:
-        return await finish_with_page(RunFolder(Path(folder)), models, progress, metric)
+        return await finish_with_page(locate(Path(folder))[0], models, progress, metric)
 
 
 resume = blocking(aresume)

@@ -12,9 +12,9 @@ from rich.spinner import Spinner
 from rich.table import Column, Table
 from rich.text import Text
 
-from optimizer.report.wording import dollars, harmless
+from optimizer.report.wording import harmless
 from optimizer.runs.events import RESULT, Event, Progress
-from optimizer.support.text import one_line
+from optimizer.support.text import dollars, one_line
 
 _QUIET_SECONDS = 30
 """A log hears of work in progress once it has been silent for this long."""

@@ -62,6 +62,8 @@ run_options = _together(
     click.option(
         "--input", multiple=True, metavar="PATH", help="A folder or file that the instruction is about."
     ),
+    click.option("--each", metavar="DIR", help="Each subfolder or file of DIR is one instance's input."),
+    click.option("--expected", metavar="DIR", help="Right outputs, in a subfolder for each instance."),
     click.option("--output", multiple=True, metavar="NAME", help="A file that the task must make."),
     click.option(
         "--check", multiple=True, metavar="COMMAND", help="Must exit with 0 in the finished workspace."
@@ -72,9 +74,7 @@ run_options = _together(
     click.option("--seed", type=int, help="Every rollout's seed derives from it."),
     click.option("--budget-tokens", type=int, help="Stop with the best result so far."),
     click.option("--budget-usd", type=float, help="The same, in dollars."),
-    click.option(
-        "--concurrency", type=int, help="Tasks under way at once (default: 4; 1 on the embedded model)."
-    ),
+    click.option("--concurrency", type=int, help="Rollouts at once (for a set: 4; 1 on the embedded model)."),
     click.option("--mount", multiple=True, metavar="PATH", help="Show a toolchain to the agent, read-only."),
     click.option("--allow-network", is_flag=True, default=None, help="Enable the search and fetch tools."),
     click.option(
@@ -93,7 +93,7 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value not in (None, ())}
 
 
-def warn_of_unseen_files(tasks: tuple[str, ...], inputs: tuple[str, ...]) -> None:
+def warn_of_unseen_files(tasks: tuple[str, ...], inputs: object) -> None:
     """Coding agents work in the current folder, so people expect that here too."""
     if inputs or len(tasks) > 1 or " " not in tasks[0] or os.path.exists(tasks[0]):  # noqa: PTH110
         return

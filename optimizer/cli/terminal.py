@@ -11,11 +11,11 @@ from rich.text import Text
 from office_tasks.suite.catalog import is_builtin
 from optimizer.report import PAGE
 from optimizer.report.trials import Trials, by_edit
-from optimizer.report.wording import BASES, TONES, agreement, dollars, harmless
+from optimizer.report.wording import BASES, TONES, agreement, harmless
 from optimizer.runs.handover import Handover
 from optimizer.runs.result import Result
 from optimizer.streams.batch import Batch
-from optimizer.support.text import clip, counted, listed, one_line, words
+from optimizer.support.text import clip, counted, dollars, listed, one_line, words
 
 if TYPE_CHECKING:
     from optimizer.studies.outcome import StudyResult  # imports pandas

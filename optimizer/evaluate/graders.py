@@ -45,7 +45,7 @@ class GatewayJudge:
         return await ask(self.gateway, self.model, prompt, schema, tag)
 
 
-def as_given(loaded: LoadedTask, run: RunFolder) -> LoadedTask:
+def as_given(loaded: LoadedTask, run: RunFolder, number: str = "") -> LoadedTask:
     """With the run's copy of the inputs, so that an ignored file or an outward link is not missed."""
-    task = loaded.task.model_copy(update={"inputs": run.manifest().task.inputs})
+    task = loaded.task.model_copy(update={"inputs": run.manifest().by_number[number].task.inputs})
     return loaded.model_copy(update={"task": task})

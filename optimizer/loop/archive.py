@@ -19,6 +19,8 @@ from optimizer.loop.records import (
     Proposal,
     Recall,
     Selection,
+    accepted_edits,
+    adopted_edits,
     all_verdicts,
 )
 from optimizer.loop.repeats import solution
@@ -39,7 +41,7 @@ async def archive(search: Search, state: State) -> State:
 async def _archive(search: Search) -> Archive:
     run, first = search.run, search.run.instances[0]
     accepted = search.attempt(run.folder.load(Acceptance, "acceptance").attempt)
-    adopted = accepted.edits
+    adopted = adopted_edits(run)
     status = str(run.folder.load(Selection, first.key("selection")).status)
     library = run.library
     if not library or library.read_only:
@@ -64,7 +66,7 @@ async def _archive(search: Search) -> Archive:
     case = await reviewed(draft, facts, first.task.instruction, list(known.values()), reviewer)
     description = case.description or _by_file_types(first.task.inputs)
     keywords = facts.keywords(first.task.instruction)
-    solved = await solution(search, accepted)
+    solved = await solution(search, accepted) if adopted == accepted.edits else None
     case = case.model_copy(update={"description": description, "keywords": keywords, "solution": solved})
     try:
         await asyncio.to_thread(library.archive, case)
@@ -77,6 +79,10 @@ async def _archive(search: Search) -> Archive:
 def _draft(run: Run, adopted: Sequence[Edit], status: str, known: dict[str, Component]) -> Case:
     """The case before its review. `known` are the stock's and the library's components, by id."""
     proposals, found = run.folder.all(Proposal), all_verdicts(run.folder)
+    if accepted_edits(run.folder) != tuple(adopted):
+        # Otherwise a warm start would carry into later runs what did not hold on unseen instances.
+        unproved = {"verdict": "confounded", "evidence": "Its harness did not hold on unseen instances."}
+        found = [each.model_copy(update=unproved) if each.verdict == "helped" else each for each in found]
     reference, carried = (
         run.rollout(run.instances[0].key(REFERENCE)),
         run.folder.load(Recall, "warm-start").edits,

@@ -12,6 +12,8 @@ from langsmith import tracing_context
 from optimizer.loop.accept import accept
 from optimizer.loop.archive import archive
 from optimizer.loop.compare import compare
+from optimizer.loop.drop import catch_up, drop
+from optimizer.loop.holdout import holdout, keep_back_budget
 from optimizer.loop.merge import merge
 from optimizer.loop.propose import propose
 from optimizer.loop.recall import recall
@@ -20,16 +22,14 @@ from optimizer.loop.search import Search, State
 from optimizer.loop.select import select
 from optimizer.rollouts.run import Run
 
-_CONCURRENT_ROLLOUTS = 8
-
 
 def build(search: Search) -> StateGraph[State]:
     graph = StateGraph(State)
-    for node in (recall, propose, compare, merge, accept, select, archive):
+    for node in (recall, drop, propose, compare, merge, accept, select, holdout, archive):
         graph.add_node(node.__name__, partial(node, search))
     graph.add_edge(START, "recall")
     for planner, stage, then, if_none in (
-        ("recall", "reference", "propose", "propose"),
+        ("recall", "reference", "drop", "drop"),
         ("propose", "probe", "compare", "accept"),
         ("merge", "final", "propose", "propose"),
     ):
@@ -37,9 +37,11 @@ def build(search: Search) -> StateGraph[State]:
         graph.add_conditional_edges(planner, _fan_out(search, stage, if_none), [stage, if_none])
         graph.add_edge(stage, then)
     for before, after in (
+        ("drop", "propose"),
         ("compare", "merge"),
         ("accept", "select"),
-        ("select", "archive"),
+        ("select", "holdout"),
+        ("holdout", "archive"),
         ("archive", END),
     ):
         graph.add_edge(before, after)
@@ -48,21 +50,27 @@ def build(search: Search) -> StateGraph[State]:
 
 def _fan_out(search: Search, stage: str, if_none: str) -> Callable[[State], list[Send] | str]:
     """One branch for each planned attempt on each instance."""
-    numbers = range(len(search.run.instances))
     return lambda state: (
-        [Send(stage, Planned(attempt=id, instance=n)) for id in state["planned"] for n in numbers] or if_none
+        [
+            Send(stage, Planned(attempt=id, instance=each.name))
+            for id in state["planned"]
+            for each in search.run.instances
+        ]
+        or if_none
     )
 
 
 async def run_graph(run: Run) -> None:
+    search = Search(run)
+    keep_back_budget(run)
     config: Any = {
         "configurable": {"thread_id": "run"},
-        "max_concurrency": _CONCURRENT_ROLLOUTS,
+        "max_concurrency": search.concurrency,
         "recursion_limit": 10_000,
     }
     run.folder.state.mkdir(exist_ok=True)
     async with AsyncSqliteSaver.from_conn_string(str(run.folder.state / "checkpoints.db")) as saver:
-        graph = build(Search(run)).compile(checkpointer=saver)
+        graph = build(search).compile(checkpointer=saver)
         # Given input again, LangGraph would start over rather than go on.
         started = (await graph.aget_state(config)).values
         # A LangSmith key in the environment must not send the run anywhere.
@@ -74,3 +82,5 @@ async def run_graph(run: Run) -> None:
             async with saver.lock:
                 await saver.conn.rollback()
                 await saver.conn.close()
+    # Outside the graph, so that resuming a finished run tries these again.
+    await catch_up(search)

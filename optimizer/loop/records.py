@@ -8,7 +8,8 @@ from case_library import Case, Verdict
 from harness_components.edit import Edit
 from optimizer.evaluate.evidence import Basis
 from optimizer.evaluate.sources.judge import Dispute, Judgement
-from optimizer.rollouts.folder import RunFolder
+from optimizer.rollouts.folder import RunFolder, key_on
+from optimizer.rollouts.run import Run
 from optimizer.trajectory.types import Rollout
 
 Stage = Literal["reference", "probe", "final"]
@@ -77,6 +78,9 @@ class EditVerdict(BaseModel, frozen=True):
     """The step of `rollout` that shows the verdict."""
     came_into_play: bool | None = None
     holds_answer: bool = False
+    helped_on: tuple[str, ...] = ()
+    hurt_on: tuple[str, ...] = ()
+    """Both hold the names of instances."""
 
 
 class Proposal(BaseModel, frozen=True):
@@ -102,6 +106,50 @@ class Acceptance(BaseModel, frozen=True):
     attempt: str
     """The attempt whose harness is handed over, exactly as it ran."""
     reason: str = ""
+
+
+class Dropped(BaseModel, frozen=True):
+    """The instances of a set whose reference broke off, so that the editor does not learn from them."""
+
+    numbers: tuple[str, ...] = ()
+
+
+class PlainRuns(BaseModel, frozen=True):
+    """What runs on an instance that is outside the search, having been held out or dropped."""
+
+    attempts: tuple[Attempt, ...] = ()
+
+
+class HoldoutPair(BaseModel, frozen=True):
+    """The scores of both harnesses on one held-out instance."""
+
+    instance: str
+    before: float
+    after: float
+
+
+class Holdout(BaseModel, frozen=True):
+    """The starting harness (before) against the accepted one (after), on instances that no editor saw."""
+
+    instances: tuple[str, ...] = ()
+    measure: str = ""
+    before: float | None = None
+    after: float | None = None
+    """From 0 to 100. These and the costs are None if nothing was measured."""
+    tokens_before: int | None = None
+    tokens_after: int | None = None
+    usd_before: float | None = None
+    usd_after: float | None = None
+    """The mean of one run. Dollars are None where a price is unknown."""
+    runs_to_pay_back: int | None = None
+    """The runs whose saving comes to the whole bill. None if they never do."""
+    pay_back_in: Literal["dollars", "tokens"] = "tokens"
+    better: int = 0
+    worse: int = 0
+    tied: int = 0
+    pairs: tuple[HoldoutPair, ...] = ()
+    deploy: bool = False
+    reason: str
 
 
 class Selection(BaseModel, frozen=True):
@@ -138,6 +186,24 @@ def all_attempts(folder: RunFolder) -> list[Attempt]:
     return sorted(folder.all(Attempt), key=lambda attempt: attempt.order)
 
 
-def rollouts_of(folder: RunFolder) -> list[Rollout]:
-    """The finished rollouts of a run on one task, the reference first."""
-    return [folder.rollout(each.id) for each in all_attempts(folder) if folder.has_rollout(each.id)]
+def attempts_on(folder: RunFolder, number: str) -> list[Attempt]:
+    plain = folder.find(PlainRuns, key_on(number, "plain"))
+    return list(plain.attempts) if plain else all_attempts(folder)
+
+
+def rollouts_of(folder: RunFolder, number: str = "") -> list[Rollout]:
+    """The finished rollouts on one instance, the reference first."""
+    ids = [key_on(number, attempt.id) for attempt in attempts_on(folder, number)]
+    return [folder.rollout(id) for id in ids if folder.has_rollout(id)]
+
+
+def accepted_edits(folder: RunFolder) -> tuple[Edit, ...]:
+    acceptance = folder.find(Acceptance, "acceptance")
+    attempt = folder.find(Attempt, acceptance.attempt if acceptance else REFERENCE)
+    return attempt.edits if attempt else ()
+
+
+def adopted_edits(run: Run) -> tuple[Edit, ...]:
+    """What is handed over. Where instances are held out, the accepted edits must have held on them."""
+    holdout = run.folder.find(Holdout, "holdout")
+    return accepted_edits(run.folder) if not run.manifest.held_out or (holdout and holdout.deploy) else ()

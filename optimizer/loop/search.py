@@ -10,12 +10,13 @@ from harness_components.edit import Edit, apply
 from harness_components.harness import Harness
 from optimizer.errors import ModelError
 from optimizer.evaluate.evaluator import Evaluator
-from optimizer.loop.records import Attempt, all_attempts, all_verdicts
+from optimizer.loop.records import Attempt, Dropped, all_attempts, all_verdicts
 from optimizer.privacy import TaskFacts, read_inputs
 from optimizer.rollouts.run import Instance, Run
 from optimizer.trajectory.types import Rollout
 
 Done = TypeVar("Done")
+_CONCURRENT_ROLLOUTS = 8
 
 
 class State(TypedDict, total=False):
@@ -36,6 +37,18 @@ class Search:
         """The attempts that a failing model broke off."""
         self._read_inputs = cache(read_inputs)
         self.under_way: list[asyncio.Task[None]] = []
+        self.lost: dict[str, ModelError] = {}
+        """The instances of a set on which a failing model broke off the reference or a plain run."""
+        usual = run.settings.set_concurrency if run.manifest.members else _CONCURRENT_ROLLOUTS
+        self.concurrency = run.settings.concurrency or usual
+        self.turns = asyncio.Semaphore(self.concurrency)
+        self.leave_out_dropped()
+
+    def leave_out_dropped(self) -> None:
+        run, numbers = self.run, (self.folder.find(Dropped, "dropped") or Dropped()).numbers
+        run.dropped = [each for each in (*run.instances, *run.dropped) if each.name in numbers]
+        run.instances = [each for each in run.instances if each.name not in numbers]
+        self.evaluators = [each for each in self.evaluators if each.instance.name not in numbers]
 
     def attempt(self, id: str) -> Attempt:
         return self.folder.load(Attempt, id)

@@ -13,7 +13,8 @@ from optimizer.support.text import one_line
 async def select(search: Search, state: State) -> State:
     async def select_for(evaluator: Evaluator) -> None:
         name = evaluator.instance.key("selection")
-        selection = await search.folder.once(Selection, name, partial(_select, search, evaluator))
+        async with search.turns:
+            selection = await search.folder.once(Selection, name, partial(_select, search, evaluator))
         if search.run.manifest.command == "optimize":
             search.run.tell("select", "done", f"{selection.winner}. {one_line(selection.reason, 200)}")
 
@@ -27,6 +28,13 @@ async def _select(search: Search, evaluator: Evaluator) -> Selection:
         best, preference = await _knock_out(search, evaluator, attempts)
     else:
         best, preference = attempts[-1], Preference(reason="This recipe ships the last rollout unchecked.")
+    return await selection_of(search, evaluator, attempts, best, preference)
+
+
+async def selection_of(
+    search: Search, evaluator: Evaluator, attempts: list[Attempt], best: Attempt, preference: Preference
+) -> Selection:
+    """What is known about the rollout of `best`, which ships."""
     pool = [search.rollout(attempt, evaluator.instance) for attempt in attempts]
     winner = pool[attempts.index(best)]
     status: Outcome = "improved" if search.helpful_edits(best) else "better_rerun"

@@ -17,12 +17,17 @@ class Budget:
         self.spent_tokens = 0
         self.spent_usd: float | None = 0.0
         self.refused = False
+        self._kept_back: tuple[float, float] = (0, 0)
         self._held: list[Usage] = []
         self._released = asyncio.Event()
 
     def charge(self, tokens: int, usd: float | None) -> None:
         self.spent_tokens += tokens
         self.spent_usd = None if usd is None or self.spent_usd is None else self.spent_usd + usd
+
+    def keep_back(self, tokens: float, usd: float) -> None:
+        """Refuse calls that would leave less than this, which is at most half of each limit."""
+        self._kept_back = min(tokens, (self._token_limit or 0) / 2), min(usd, (self._usd_limit or 0) / 2)
 
     @asynccontextmanager
     async def reserve(
@@ -56,8 +61,8 @@ class Budget:
 
     def _fits(self, hold: Usage) -> bool:
         holds = [*self._held, hold]
-        tokens = self.spent_tokens + sum(each.input + each.output for each in holds)
-        usd = (self.spent_usd or 0) + sum(each.usd or 0 for each in holds)
+        tokens = self.spent_tokens + self._kept_back[0] + sum(each.input + each.output for each in holds)
+        usd = (self.spent_usd or 0) + self._kept_back[1] + sum(each.usd or 0 for each in holds)
         return (self._token_limit is None or tokens <= self._token_limit) and (
             self._usd_limit is None or usd <= self._usd_limit
         )

@@ -148,10 +148,11 @@ class Ledger:
     def has_refusal(self) -> bool:
         return self._calls.count_where("state = 'refused'") > 0
 
-    def rows(self, under: str = "") -> list[dict[str, Any]]:
-        """Every call, or those whose key lies under the given one."""
+    def rows(self, under: str = "", holding: str = "") -> list[dict[str, Any]]:
+        """Every call, or those whose key lies under the given one and holds the given text."""
         prefix = f"{under}/" if under else ""
-        return list(self._calls.rows_where("substr(key, 1, ?) = ?", [len(prefix), prefix], order_by="id"))
+        where = "substr(key, 1, ?) = ? and instr(key, ?)"
+        return list(self._calls.rows_where(where, [len(prefix), prefix, holding], order_by="id"))
 
     def adopt(self, rows: list[dict[str, Any]]) -> None:
         """Book the finished calls of another run here too.
@@ -162,9 +163,9 @@ class Ledger:
         new = [row for row in rows if row["state"] == "done" and row["key"] not in booked]
         self._calls.insert_all({**row, "id": None, "shared": 1, "request": None} for row in new)
 
-    def bill(self, under: str = "") -> tuple[Tokens, float | None]:
+    def bill(self, under: str = "", holding: str = "") -> tuple[Tokens, float | None]:
         """Tokens and dollars; the dollars are None if any call has no known price."""
-        rows = self.rows(under)
+        rows = self.rows(under, holding)
         done = [row for row in rows if row["state"] == "done"]
         by_role: Counter[str] = Counter(agent=0, editor=0)
         by_stage: Counter[str] = Counter()

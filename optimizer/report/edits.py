@@ -7,7 +7,6 @@ from harness_components.edit import Edit, apply
 from harness_components.harness import Harness, HarnessError
 from optimizer.loop.records import Attempt, EditVerdict
 from optimizer.report.trials import by_edit
-from optimizer.runs.result import Result
 
 
 class EditView(NamedTuple):
@@ -17,18 +16,22 @@ class EditView(NamedTuple):
     tally: str
 
 
-def edit_views(start: Harness, attempts: Sequence[Attempt], result: Result) -> list[EditView]:
+def edit_views(
+    start: Harness, attempts: Sequence[Attempt], verdicts: Sequence[EditVerdict], adopted: Sequence[str]
+) -> list[EditView]:
     """Those that were kept come first."""
     standing = {attempt.id: attempt.kept for attempt in attempts}
-    probed = {finding.edit.name for finding in result.edits if finding.verdict != "invalid"}
-    findings = [*result.edits, *_unprobed(attempts, probed)]
+    probed = {finding.edit.name for finding in verdicts if finding.verdict != "invalid"}
+    findings = [*verdicts, *_unprobed(attempts, probed)]
     # A name may stand for several drafts, and only one that helped can be the kept one.
     helped = {finding.edit.name for finding in findings if finding.verdict == "helped"}
     views = []
     for trials in by_edit(findings):
         best, name = trials.best, trials.best.edit.name
-        diff = harness_diff(apply(start, standing.get(best.rollout or "", ())), [best.edit])
-        kept = name in result.adopted and (best.verdict == "helped" or name not in helped)
+        diff = harness_diff(
+            apply(start, standing.get((best.rollout or "").partition("@")[0], ())), [best.edit]
+        )
+        kept = name in adopted and (best.verdict == "helped" or name not in helped)
         views.append(EditView(best, diff, kept, trials.tally))
     return sorted(views, key=lambda view: not view.kept)
 

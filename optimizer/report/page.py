@@ -14,8 +14,8 @@ from markupsafe import Markup
 from optimizer.report import PAGE
 from optimizer.report.diffs import diff_lines, tracked
 from optimizer.report.scrub import Scrubber
-from optimizer.report.wording import TONES, dollars
-from optimizer.support.text import clip, counted, one_line, words
+from optimizer.report.wording import TONES
+from optimizer.support.text import clip, counted, dollars, one_line, words
 
 
 def write_page(folder: Path, template: str, scrub: Scrubber, **values: Any) -> Path:

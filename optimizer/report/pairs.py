@@ -1,10 +1,10 @@
 """Each rollout beside the one that it was set against, and the links to their steps."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from optimizer.loop.records import REFERENCE, Attempt
-from optimizer.rollouts.folder import RunFolder
+from optimizer.rollouts.folder import RunFolder, key_on
 from optimizer.trajectory.contrast import FileDiff, contrast
 from optimizer.trajectory.types import Rollout, Step
 
@@ -29,12 +29,14 @@ class Pair(NamedTuple):
 
 
 class Pairs:
-    def __init__(self, folder: RunFolder, attempts: Sequence[Attempt]) -> None:
-        finished = [attempt for attempt in attempts if folder.has_rollout(attempt.id)]
-        self.rollouts = {attempt.id: folder.rollout(attempt.id) for attempt in finished}
-        self.all = [self._pair(attempt) for attempt in finished if attempt.id != REFERENCE]
-        if REFERENCE in self.rollouts and not self._showing(REFERENCE):
-            self.all.insert(0, _alone(self.rollouts[REFERENCE]))
+    def __init__(self, folder: RunFolder, attempts: Mapping[str, Attempt], number: str) -> None:
+        """The attempts go by the ids of their rollouts on the instance of this number."""
+        self.rollouts = {id: folder.rollout(id) for id in attempts if folder.has_rollout(id)}
+        reference = key_on(number, REFERENCE)
+        against = {id: key_on(number, attempts[id].against or REFERENCE) for id in self.rollouts}
+        self.all = [self._pair(other, id) for id, other in against.items() if id != reference]
+        if reference in self.rollouts and not self._showing(reference):
+            self.all.insert(0, _alone(self.rollouts[reference]))
         self.steps_shown = sum(len(side.trajectory.steps) for pair in self.all for side in pair.sides)
 
     def link(self, rollout: str | None, step: int | None, beside: str | None = None) -> str | None:
@@ -50,8 +52,8 @@ class Pairs:
     def _showing(self, rollout: str | None) -> list[Pair]:
         return [pair for pair in self.all if any(side.id == rollout for side in pair.sides)]
 
-    def _pair(self, attempt: Attempt) -> Pair:
-        before, after = self.rollouts.get(attempt.against or REFERENCE), self.rollouts[attempt.id]
+    def _pair(self, against: str, id: str) -> Pair:
+        before, after = self.rollouts.get(against), self.rollouts[id]
         if not before:
             return _alone(after)
         found = contrast(before, after)

@@ -5,14 +5,14 @@ from contextlib import closing
 from pathlib import Path
 
 from optimizer.disclosure import disclosure_card
-from optimizer.loop.records import Archive, Attempt, Recall
+from optimizer.loop.records import Archive, Recall, all_attempts, attempts_on
 from optimizer.models.ledger import Ledger
 from optimizer.report.edits import edit_views, harness_diff
 from optimizer.report.page import write_page
 from optimizer.report.pairs import Pairs
 from optimizer.report.scrub import Scrubber
 from optimizer.report.wording import BASES, agreement
-from optimizer.rollouts.folder import RunFolder
+from optimizer.rollouts.folder import RunFolder, key_on
 from optimizer.runs.result import Result
 from optimizer.support.json_files import read_json
 from optimizer.trajectory.files import Folder
@@ -22,42 +22,46 @@ _ROOM_FOR_STEPS = 6_000_000
 """Characters, shared among all the steps on the page, so that it stays quick to open and small to send."""
 
 
-def write_run_page(folder: RunFolder) -> Path:
-    manifest, result = folder.manifest(), read_json(folder.result, Result)
-    attempts = sorted(folder.all(Attempt), key=lambda attempt: attempt.order)
+def write_run_page(folder: RunFolder, number: str = "") -> Path:
+    """`number` is that of one instance of a set."""
+    manifest, out = folder.manifest(), folder.out(number)
+    member, result = manifest.by_number[number], read_json(out / "result.json", Result)
+    attempts = {key_on(number, attempt.id): attempt for attempt in attempts_on(folder, number)}
     archive, recalls = next(iter(folder.all(Archive)), Archive()), folder.all(Recall)
-    pairs = Pairs(folder, attempts)
+    pairs = Pairs(folder, attempts, number)
     winner = pairs.rollouts.get(result.winner or "")
     delivered = [path.relative_to(result.out / "deliverables").as_posix() for path in result.deliverables]
     files = Folder(winner.files if winner else None)
     return write_page(
-        folder.path,
+        out,
         "run",
-        Scrubber([folder.path, result.out], [manifest.settings], [manifest.name]),
+        Scrubber([folder.path, result.out], [manifest.settings], [member.name]),
         manifest=manifest,
+        member=member,
+        held_out=number in manifest.held_out,
         result=result,
         reruns=() if result.confirmed_by is None else agreement(result.confirmed_by, len(result.rollouts)),
         basis=BASES[result.basis] if result.deliverables and result.status != "no_deliverable" else "",
         attempts=attempts,
         pairs=pairs,
-        edits=edit_views(manifest.harness, attempts, result),
+        edits=edit_views(manifest.harness, all_attempts(folder), result.edits, result.adopted),
         harness_diff=harness_diff(manifest.harness, archive.adopted),
         deliverables={name: files.size(name) for name in delivered},
         previews={name: files.text(name) for name in delivered[:_PREVIEWED_FILES]},
         deleted=winner.deleted if winner else (),
-        has_patch=(folder.path / "changes.patch").exists(),
+        has_patch=(out / "changes.patch").exists(),
         room=min(max(_ROOM_FOR_STEPS // (pairs.steps_shown + 1), 500), 12_000),
-        spending=_spending(folder),
+        spending=spending(folder, number),
         recalled={case.id: case for recall in recalls for case in recall.cases}.values(),
         archive=archive,
-        card=disclosure_card(folder),
+        card=disclosure_card(out),
     )
 
 
-def _spending(folder: RunFolder) -> Counter[tuple[str, str]]:
+def spending(folder: RunFolder, number: str = "") -> Counter[tuple[str, str]]:
     """Tokens for each stage and role, in the order of their first calls."""
     with closing(Ledger(folder.ledger)) as ledger:
-        calls = [call for call in ledger.rows() if call["state"] == "done"]
+        calls = [call for call in ledger.rows(holding=key_on(number, "")) if call["state"] == "done"]
     tokens: Counter[tuple[str, str]] = Counter()
     for call in calls:
         tokens[call["stage"], call["role"]] += call["input"] + call["output"]

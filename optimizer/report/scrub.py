@@ -36,7 +36,7 @@ class Scrubber:
         }
         self._labels.pop("/", None)
         roots = "|".join(map(re.escape, sorted(self._labels, key=len, reverse=True)))
-        workspace = rf"(?:{roots})?(?:/[\w.@-]+)*/rollouts/[\w-]+/files"
+        workspace = rf"(?:{roots})?(?:/[\w.@-]+)*/rollouts/[\w@-]+/files"
         self._paths = re.compile(rf"(?=/)(?<![\w.])(?:(?P<workspace>{workspace})|{roots}|{_HOMES})(?![\w-])")
         variables = {model.api_key_env or "" for each in settings for model in each.models.values()}
         self._keys = [os.environ.get(name, "") for name in variables]
@@ -53,5 +53,5 @@ class Scrubber:
 
 def _named_in(settings: Settings) -> list[str]:
     models = (settings.model, settings.editor_model, settings.judge_model)
-    paths = (*settings.mount, settings.harness, settings.library, settings.reference)
+    paths = (*settings.mount, settings.harness, settings.library, settings.reference, *settings.withheld)
     return [*map(str, paths), *(label.removeprefix("local:") for label in models)]

@@ -34,11 +34,3 @@ def agreement(confirmed_by: tuple[str, ...], rollouts: int) -> tuple[str, str]:
         why,
         f"{len(confirmed_by) + 1} of {rollouts} deliver what ships. Those under one harness count as one.",
     )
-
-
-def dollars(usd: float | None) -> str:
-    if usd is None:
-        return "unknown"
-    if 0 < usd < 0.0001:
-        return "under $0.0001"
-    return f"${usd:.4f}" if 0 < usd < 1 else f"${usd:,.2f}"

@@ -4,8 +4,8 @@ import asyncio
 import secrets
 import shutil
 import time
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from harness_components.harness import Harness
 from office_tasks.task import Task
-from optimizer.errors import UsageError
+from optimizer.errors import HarnessoptError, UsageError
 from optimizer.sandbox.gather import gathered
 from optimizer.settings import Settings
 from optimizer.support.json_files import Record, read_json, write_json
@@ -27,14 +27,28 @@ _LOCK = f"{MARKER}.lock"
 _UNFINISHED_MANIFEST = "run.json.part"
 
 
+class Member(BaseModel, frozen=True):
+    """One instance of a run, as it is stored."""
+
+    name: str
+    """For people; no model sees it."""
+    task: Task
+    expected: Path | None = None
+    """A folder of right outputs."""
+    left_out: tuple[str, ...] = ()
+    error: str | None = None
+    """Why its files could not be read. It then takes no part in the run."""
+
+
 class Manifest(BaseModel, frozen=True):
-    version: Literal[1, 2] = 2
+    version: Literal[1, 2, 3] = 2
+    """3 only for a set, which an earlier release would take for its first task."""
     id: str
     command: Literal["run", "optimize"]
     name: str
     """The task's name, for people; no model sees it."""
     task: Task
-    """Its folders are relative to the run folder."""
+    """Its folders are relative to the run folder. Of a set, the first task."""
     settings: Settings
     harness: Harness
     recorded: Trajectory | None = None
@@ -43,6 +57,40 @@ class Manifest(BaseModel, frozen=True):
     """The remarks of the user's reviewers."""
     left_out: tuple[str, ...] = ()
     """Key files and ignored files that the run's copy of the inputs lacks. A folder ends in a slash."""
+    expected: Path | None = None
+    members: tuple[Member, ...] = ()
+    """Empty for a single task."""
+
+    @property
+    def by_number(self) -> dict[str, Member]:
+        """Instances go by numbers, because an agent can see its path. A single task has none."""
+        single = Member(name=self.name, task=self.task, expected=self.expected, left_out=self.left_out)
+        return {numbered(index): member for index, member in enumerate(self.members)} or {"": single}
+
+    @property
+    def held_out(self) -> list[str]:
+        """The numbers of the instances that are kept from the editor. One is always left to learn from."""
+        usable = [number for number, member in self.by_number.items() if not member.error]
+        usual = max(len(usable) // 4, len(usable) >= 3)
+        count = usual if self.settings.holdout is None else self.settings.holdout
+        return usable[max(len(usable) - count, 1) :]
+
+    def with_members(self, members: Sequence[Member]) -> "Manifest":
+        first = next(member for member in members if not member.error)
+        if self.members:
+            return self.model_copy(update={"members": tuple(members), "task": first.task})
+        return self.model_copy(
+            update={name: getattr(first, name) for name in ("task", "expected", "left_out")}
+        )
+
+
+def numbered(index: int) -> str:
+    return f"{index + 1:04}"
+
+
+def key_on(number: str, name: str) -> str:
+    """What a rollout, record or call of this name is called on the instance of this number."""
+    return f"{name}@{number}" if number else name
 
 
 def new_id() -> str:
@@ -99,30 +147,40 @@ class RunFolder:
         self._deciding: dict[Path, asyncio.Lock] = {}
 
     def create(self, manifest: Manifest) -> None:
-        """Take a copy of the task, so that the run neither touches the user's files nor depends on them."""
+        """Take a copy of the tasks, so that the run neither touches the user's files nor depends on them."""
         require_unused(self.path)
-        # Copied aside first, since the run folder may lie inside the inputs.
-        with gathered(manifest.task) as (task, left_out), locked(self.path):
-            require_unused(self.path)
-            (self.path / _UNFINISHED_MANIFEST).touch()
-            shutil.rmtree(self.path / "task", ignore_errors=True)
-            (self.path / "task").mkdir()
-            for name, copy in {"inputs": task.inputs, "corpus": task.corpus}.items():
-                if copy:
-                    for earlier_run in list(copy.glob(f"*/**/{MARKER}")):
-                        shutil.rmtree(earlier_run.parent, ignore_errors=True)
-                    shutil.move(copy, self.path / "task" / name)
-                    task = task.model_copy(update={name: Path("task", name)})
-            left_out = tuple(name for name in left_out if _DEFAULT_PARENT not in name.split("/"))
-            write_json(self.manifest_file, manifest.model_copy(update={"task": task, "left_out": left_out}))
+        with ExitStack() as stack:
+            # Copied aside first, since the run folder may lie inside the inputs.
+            copies = {n: _copied(each, manifest.settings, stack) for n, each in manifest.by_number.items()}
+            if all(copy.error for copy in copies.values()):
+                raise UsageError(next(iter(copies.values())).error)
+            with locked(self.path):
+                require_unused(self.path)
+                (self.path / _UNFINISHED_MANIFEST).touch()
+                shutil.rmtree(self.path / "task", ignore_errors=True)
+                members = [self._move_in(copy, Path("task", number)) for number, copy in copies.items()]
+                write_json(self.manifest_file, manifest.with_members(members))
+
+    def _move_in(self, member: Member, place: Path) -> Member:
+        def move(name: str, copy: Path) -> Path:
+            for earlier_run in list(copy.glob(f"*/**/{MARKER}")):
+                shutil.rmtree(earlier_run.parent, ignore_errors=True)
+            shutil.move(copy, self.path / place / name)
+            return place / name
+
+        (self.path / place).mkdir(parents=True)
+        return _relocated(member, move)
 
     def manifest(self) -> Manifest:
         if not self.manifest_file.is_file():
             raise UsageError(f"{self.path} is not the folder of a run: it has no run.json.")
         manifest = read_json(self.manifest_file, Manifest)
-        folders = {"inputs": manifest.task.inputs, "corpus": manifest.task.corpus}
-        task = manifest.task.model_copy(update={name: self.path / p for name, p in folders.items() if p})
-        return manifest.model_copy(update={"task": task})
+        members = manifest.by_number.values()
+        return manifest.with_members([_relocated(each, lambda _, path: self.path / path) for each in members])
+
+    def out(self, number: str) -> Path:
+        """Where an instance's deliverables, harness, result and page are handed over."""
+        return self.path / "tasks" / number if number else self.path
 
     def rollout_folder(self, rollout_id: str) -> Path:
         return self.path / "rollouts" / rollout_id
@@ -164,3 +222,33 @@ class RunFolder:
     def _record(self, record_type: type[BaseModel], name: str) -> Path:
         """A record's folder is named for its class, unless the class sets `stored_as`."""
         return self.state / getattr(record_type, "stored_as", record_type.__name__.lower()) / f"{name}.json"
+
+
+def locate(path: Path) -> tuple[RunFolder, str]:
+    """The run that an output folder belongs to, and the instance's number if it is one of a set's."""
+    given = RunFolder(path)
+    around = RunFolder(given.path.parent.parent)
+    is_inner = given.path.name.isdigit() and around.out(given.path.name) == given.path
+    if is_inner and around.manifest_file.is_file() and not given.manifest_file.exists():
+        return around, given.path.name
+    return given, ""
+
+
+def _copied(member: Member, settings: Settings, stack: ExitStack) -> Member:
+    """With its folders in a temporary place, which lasts as long as the stack."""
+    if member.error:
+        return member
+    try:
+        task, left_out = stack.enter_context(gathered(member.task, settings.withheld))
+        examples, _ = stack.enter_context(gathered(Task(instruction="", inputs=member.expected)))
+    except HarnessoptError as error:
+        return Member(name=member.name, task=Task(instruction=member.task.instruction), error=str(error))
+    left_out = tuple(name for name in left_out if _DEFAULT_PARENT not in name.split("/"))
+    return Member(name=member.name, task=task, expected=examples.inputs, left_out=left_out)
+
+
+def _relocated(member: Member, move: Callable[[str, Path], Path]) -> Member:
+    folders = {"inputs": member.task.inputs, "corpus": member.task.corpus}
+    task = member.task.model_copy(update={name: move(name, path) for name, path in folders.items() if path})
+    expected = member.expected and move("expected", member.expected)
+    return member.model_copy(update={"task": task, "expected": expected})

@@ -1,14 +1,16 @@
 """What a run finds out before its first rollout: what its models can do, and what its tasks ask for."""
 
-from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
-from office_tasks.task import Task
-from optimizer.errors import BudgetSpentError
+from optimizer.errors import BudgetSpentError, ModelError
+from optimizer.models.failures import AccessError, TransientError
 from optimizer.models.ledger import CallTag
+from optimizer.models.model import Model
 from optimizer.models.profile import Profiles
 from optimizer.models.structured import BadAnswerError
 from optimizer.rollouts.expectations import ask_expectations
+from optimizer.rollouts.folder import key_on
 from optimizer.rollouts.profiles import resolve_profiles
 from optimizer.rollouts.run import Instance, Run
 from optimizer.sandbox.workspace import snapshot
@@ -16,44 +18,63 @@ from optimizer.trajectory.expectations import Expectations
 from optimizer.web.choice import open_web
 
 
-async def prepare(run: Run, tasks: Mapping[str, Task]) -> None:
-    """`tasks` are the instances by name. A `run` makes no call here."""
+async def prepare(run: Run) -> None:
+    """A `run` makes no call here."""
     settings, optimizing = run.settings, run.manifest.command == "optimize"
+    network = settings.allow_network, settings.search_provider, settings.allow_addresses
+    instances = [
+        Instance(number, each.task, web=open_web(each.task.corpus, cache, *network), expected=each.expected)
+        for number, each in run.manifest.by_number.items()
+        if not each.error
+        for cache in [run.folder.state / key_on(number, "web")]
+    ]
+    held_out = run.manifest.held_out
+    run.instances = [each for each in instances if each.name not in held_out]
+    run.held_out = [each for each in instances if each.name in held_out]
     if optimizing:
         editing = run.recipe.rerun_tokens is None
         resolve = partial(resolve_profiles, run.resources, run.gateway, editing=editing)
         run.profiles = await run.folder.once(Profiles, "profiles", resolve)
-    network = settings.allow_network, settings.search_provider, settings.allow_addresses
-    run.instances = [
-        Instance(name, task, web=open_web(task.corpus, run.folder.state / "web", *network))
-        for name, task in tasks.items()
-    ]
     await expect(run, ask=optimizing)
 
 
 async def expect(run: Run, *, ask: bool) -> None:
     """Give each instance its expectations. The files that the user names replace those that a model read."""
-    instances = []
-    for instance in run.instances:
-        expected = Expectations()
+    first_alike: dict[object, Instance] = {}
+
+    async def expecting(instance: Instance, model: Model) -> Instance:
+        expected, reading = Expectations(), ""
         if ask:
-            expected = await run.folder.once(Expectations, instance.key("task"), partial(_ask, run, instance))
+            names = tuple(sorted(snapshot(instance.task.inputs))) if instance.task.inputs else ()
+            first = first_alike.setdefault((model.label, instance.task.instruction, names), instance)
+            read = partial(_ask, run, model, first, names)
+            expected, reading = (
+                await run.folder.once(Expectations, first.key("task"), read),
+                first.key("expect"),
+            )
         if files := run.settings.output:
             # The columns belong to the table that the model had in mind.
             columns = expected.columns if set(expected.files) == set(files) else ()
             expected = expected.model_copy(update={"files": files, "wants_files": True, "columns": columns})
-        instances.append(Instance(instance.name, instance.task, expected, instance.web))
-    run.instances = instances
+        return replace(instance, expectations=expected, reading=reading)
+
+    run.instances = [await expecting(each, run.resources.editor) for each in run.instances]
+    # As in a plain run, which has only the agent's model.
+    run.held_out = [await expecting(each, run.resources.model) for each in run.held_out]
 
 
-async def _ask(run: Run, instance: Instance) -> Expectations:
-    task, tag = instance.task, CallTag(instance.key("expect"), "editor", "expect")
-    names = tuple(sorted(snapshot(task.inputs))) if task.inputs else ()
+async def _ask(run: Run, model: Model, instance: Instance, names: tuple[str, ...]) -> Expectations:
+    tag = CallTag(instance.key("expect"), "editor", "expect")
     try:
         return await ask_expectations(
-            run.gateway, run.resources.editor, task.instruction, names, tag, run.seed_for("expect")
+            run.gateway, model, instance.task.instruction, names, tag, run.seed_for("expect")
         )
     except BadAnswerError as error:
+        run.note_failure("task reader", tag.key, str(error))
+    except ModelError as error:
+        # A refusal of one task of a set need not hold for the others.
+        if not instance.name or isinstance(error, AccessError | TransientError):
+            raise
         run.note_failure("task reader", tag.key, str(error))
     except BudgetSpentError:
         pass

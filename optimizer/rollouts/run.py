@@ -21,7 +21,7 @@ from optimizer.models.ledger import CallTag, Ledger
 from optimizer.models.model import Model, Usage
 from optimizer.models.profile import WEAK_STEPS, Profiles, default_steps, profile_of
 from optimizer.recipes import Recipe
-from optimizer.rollouts.folder import Manifest, RunFolder
+from optimizer.rollouts.folder import Manifest, RunFolder, key_on
 from optimizer.sandbox import Sandbox, open_sandbox
 from optimizer.settings import Settings
 from optimizer.trajectory.expectations import Expectations
@@ -65,13 +65,18 @@ class Instance:
     """One task of the set that a run works on. A single task is a set of one, with no name."""
 
     name: str
+    """Its number."""
     task: Task
     expectations: Expectations = field(default_factory=Expectations)
     web: Web | None = None
+    expected: Path | None = None
+    """A folder of right outputs, which only the evaluator may open."""
+    reading: str = ""
+    """The key of the call that read its task. Instances that look alike share one."""
 
     def key(self, name: str) -> str:
         """What a rollout, record or call of this name is called on this instance."""
-        return f"{name}@{self.name}" if self.name else name
+        return key_on(self.name, name)
 
 
 Metric = Callable[[Task, Path], Any]
@@ -96,7 +101,11 @@ class Run:
     """Stands in for the settings' own, where several runs have one budget."""
     metric: Metric | None = None
     instances: Sequence[Instance] = ()
-    """Set by `prepare`."""
+    """Those that the editor learns from. Set by `prepare`."""
+    held_out: Sequence[Instance] = ()
+    """Those that only prove the harness. Nothing of them may reach whatever makes or chooses edits."""
+    dropped: Sequence[Instance] = ()
+    """Those on which the model failed at the start."""
     settings: Settings = field(init=False)
     recipe: Recipe = field(init=False)
     gateway: Gateway = field(init=False)
@@ -119,6 +128,9 @@ class Run:
         if wanted is False or (wanted is None and self.manifest.command == "run"):
             return None
         return Library(wanted if isinstance(wanted, Path) else None, read_only=self.settings.frozen_library)
+
+    def instance(self, number: str) -> Instance:
+        return next(each for each in (*self.instances, *self.held_out, *self.dropped) if each.name == number)
 
     def max_steps(self, task: Task) -> int:
         return self.settings.max_steps or task.max_steps or default_steps(self.resources.model)

@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from optimizer.evaluate.sources.judge import Dispute
 from optimizer.loop.records import Selection
-from optimizer.rollouts.folder import Manifest
+from optimizer.rollouts.folder import Member
 from optimizer.support.secrets import without_secrets
 from optimizer.trajectory import calls
 from optimizer.trajectory.files import Folder
@@ -27,10 +27,10 @@ class Handover(BaseModel, frozen=True):
     """Inputs that no model was given."""
 
 
-def hand_over(manifest: Manifest, winner: Rollout | None, selection: Selection | None) -> Handover:
+def hand_over(member: Member, winner: Rollout | None, selection: Selection | None) -> Handover:
     if not winner:
-        return Handover(left_out=manifest.left_out)
-    inputs, trajectory = Folder(manifest.task.inputs), winner.trajectory
+        return Handover(left_out=member.left_out)
+    inputs, trajectory = Folder(member.task.inputs), winner.trajectory
     # A guard may have kept the agent working after its closing words.
     said = [step for step in trajectory.steps if not (step.calls or step.rewound or step.helper)]
     return Handover(
@@ -41,5 +41,5 @@ def hand_over(manifest: Manifest, winner: Rollout | None, selection: Selection |
         checks=selection.checks if selection else (),
         doubts=selection.doubts if selection else (),
         disputed=selection.disputes if selection else (),
-        left_out=manifest.left_out,
+        left_out=member.left_out,
     )

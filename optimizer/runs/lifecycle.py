@@ -2,8 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
 from typing import Literal
 
@@ -22,11 +22,11 @@ from optimizer.loop.guard_trial import try_guards
 from optimizer.models.budget import Budget
 from optimizer.models.connect import Models
 from optimizer.models.ledger import Ledger
-from optimizer.rollouts.folder import Manifest, RunFolder, locked, new_id
+from optimizer.rollouts.folder import Manifest, Member, RunFolder, locked, new_id
 from optimizer.rollouts.prepare import prepare
 from optimizer.rollouts.run import Listener, Metric, Resources, Run
 from optimizer.runs.disk import disk_errors
-from optimizer.runs.events import Event, Progress
+from optimizer.runs.events import RESULT, Event, Progress
 from optimizer.runs.migration import migrate
 from optimizer.runs.outcome import conclude
 from optimizer.runs.result import Result, RunFailedError
@@ -34,6 +34,7 @@ from optimizer.sandbox.gather import gathered
 from optimizer.settings import Settings
 from optimizer.support.json_files import read_json
 from optimizer.support.secrets import without_secrets
+from optimizer.support.text import words
 
 Command = Literal["run", "optimize"]
 PathLike = str | Path
@@ -44,6 +45,10 @@ def require_unmounted(settings: Settings, folder: RunFolder, tasks: Sequence[Pat
     """Through a mount, the agent could read other rollouts or the grading."""
     places = [str(task).partition("#")[0] for task in tasks if not isinstance(task, Task)]
     private = {Path(place).resolve(): "task" for place in filter(os.path.exists, places)}
+    private |= dict.fromkeys(settings.withheld, "folder of --each or --expected")
+    for mount in settings.mount:
+        if settings.expected and mount.is_relative_to(settings.expected):
+            raise UsageError(f"The mount {mount} holds expected outputs, which the agent must not see.")
     for path, what in {folder.path: "output folder", **private}.items():
         for mount in filter(path.is_relative_to, settings.mount):
             raise UsageError(f"The mount {mount} holds the {what}, which the agent must not see.")
@@ -72,7 +77,7 @@ async def starting_harness(
     resources = await Resources.gather(settings, models, editing=command == "optimize")
     faults = problems(harness, resources.model.context_window)
     if not faults and harness.of_kind("guard"):
-        with gathered(task) as (copy, _):
+        with gathered(task, settings.withheld) as (copy, _):
             faults = await try_guards(harness, copy, resources)
     if faults:
         raise UsageError(f"The starting harness cannot be used: {'; '.join(faults)}")
@@ -87,13 +92,21 @@ async def create(
     folder: RunFolder,
     models: Models,
     harness: Harness | None = None,
+    *,
+    expected: Path | None = None,
+    members: Sequence[Member] = (),
 ) -> None:
-    """Check the call and lay out its folder, for `finish` to work in. `harness` overrides the setting."""
-    require_unmounted(settings, folder, [name])
-    for check in settings.check:
-        require_reachable(check, task, settings.output)
-    if settings.use_grading:
-        require_grading(name)
+    """Check the call and lay out its folder, for `finish` to work in. `harness` overrides the setting.
+
+    For a set, `task` is that of its first member.
+    """
+    for each in [each for each in members if not each.error] or [Member(name=name, task=task)]:
+        require_unmounted(settings, folder, [each.name])
+        shared = [path.name for path in each.task.shared_inputs]
+        for check in settings.check:
+            require_reachable(check, each.task, [*settings.output, *shared])
+        if settings.use_grading:
+            require_grading(each.name)
     feedback = read_feedback(settings)
     harness = await starting_harness(command, task, settings, models, harness)
     recorded = None
@@ -102,6 +115,7 @@ async def create(
 
         recorded = load_trajectory(settings.reference)
     manifest = Manifest(
+        version=3 if members else 2,
         id=new_id(),
         command=command,
         name=name,
@@ -110,6 +124,8 @@ async def create(
         harness=harness,
         recorded=recorded,
         feedback=feedback,
+        expected=expected,
+        members=tuple(members),
     )
     with disk_errors(folder):
         await asyncio.to_thread(folder.create, manifest)
@@ -124,10 +140,29 @@ async def finish(
     metric: Metric | None = None,
 ) -> Result:
     """Take a run from wherever it stands to its end, paying for no finished call again."""
-    manifest = folder.manifest()
+    folder.manifest()  # It refuses a folder that is not a run's, or is from a newer release.
     earlier = read_json(folder.result, Result) if folder.result.exists() else None
     if earlier and earlier.status not in ("failed", "waiting_for_editor"):
         return earlier.moved_to(folder.path)
+    async with open_run(folder, models, progress, shared_rollouts, budget, metric) as run:
+        error, waiting = await work(run)
+        result = conclude(run, error=str(error) if error else None, waiting=waiting)
+        run.tell(RESULT, "done", words(result.status))
+    if error:
+        raise RunFailedError(result) from error
+    return result
+
+
+@asynccontextmanager
+async def open_run(
+    folder: RunFolder,
+    models: Models,
+    progress: Progress | None = None,
+    shared_rollouts: Path | None = None,
+    budget: Budget | None = None,
+    metric: Metric | None = None,
+) -> AsyncIterator[Run]:
+    manifest = folder.manifest()
     require_metric(manifest.settings, metric)
     with disk_errors(folder), locked(folder.path), closing(Ledger(folder.ledger)) as ledger:
         if manifest.version == 1:
@@ -136,9 +171,7 @@ async def finish(
         ledger.mark_lost()
         resources = await Resources.gather(manifest.settings, models, editing=manifest.command == "optimize")
         listener = as_events(progress, manifest)
-        return await _to_end(
-            Run(folder, manifest, resources, ledger, listener, shared_rollouts, budget, metric)
-        )
+        yield Run(folder, manifest, resources, ledger, listener, shared_rollouts, budget, metric)
 
 
 def require_metric(settings: Settings, metric: Metric | None) -> None:
@@ -159,21 +192,22 @@ def as_events(progress: Progress | None, manifest: Manifest) -> Listener | None:
     )
 
 
-async def _to_end(opened: Run) -> Result:
-    record_setup(opened)
+async def work(run: Run) -> tuple[Exception | None, str | None]:
+    """Go as far as possible. Gives the error that broke the run off, and what it waits for."""
+    record_setup(run)
     try:
-        with disk_errors(opened.folder):
-            await prepare(opened, {"": opened.manifest.task})
-            if opened.manifest.command == "run":
+        with disk_errors(run.folder):
+            await prepare(run)
+            if run.manifest.command == "run":
                 from optimizer.loop.single import run_once
 
-                await run_once(opened)
+                await run_once(run)
             else:
                 from optimizer.loop.graph import run_graph
 
-                await run_graph(opened)
+                await run_graph(run)
     except WaitingForEditor as waiting:
-        return conclude(opened, waiting=str(waiting))
+        return None, str(waiting)
     except (HarnessoptError, OSError) as error:
-        raise RunFailedError(conclude(opened, error=str(error))) from error
-    return conclude(opened)
+        return error, None
+    return None, None

@@ -14,12 +14,12 @@ from optimizer.loop.records import (
     EarlyStop,
     Recall,
     Selection,
-    all_attempts,
+    adopted_edits,
     all_verdicts,
+    attempts_on,
 )
-from optimizer.rollouts.folder import RunFolder, new_id
+from optimizer.rollouts.folder import Member, key_on, new_id
 from optimizer.rollouts.run import RoleFailure, Run
-from optimizer.runs.events import RESULT
 from optimizer.runs.handover import hand_over
 from optimizer.runs.result import Result, RolloutSummary, Status
 from optimizer.sandbox.patch import make_patch
@@ -39,20 +39,22 @@ _SENTENCES: dict[Status, str] = {
 }
 
 
-def conclude(run: Run, *, error: str | None = None, waiting: str | None = None) -> Result:
-    """Write the output folder. A run that broke off or waits still hands over its first usable work."""
-    folder = run.folder
-    attempts = {attempt.id: attempt for attempt in all_attempts(folder) if folder.has_rollout(attempt.id)}
-    selection, archive = folder.find(Selection, "selection"), folder.find(Archive, "archive") or Archive()
-    acceptance = folder.find(Acceptance, "acceptance") or Acceptance(attempt=next(iter(attempts), ""))
+def conclude(run: Run, number: str = "", *, error: str | None = None, waiting: str | None = None) -> Result:
+    """Write an instance's output folder. A run that broke off or waits hands over its first usable work."""
+    folder, out, member = run.folder, run.folder.out(number), run.manifest.by_number[number]
+    planned = {key_on(number, attempt.id): attempt for attempt in attempts_on(folder, number)}
+    attempts = {id: attempt for id, attempt in planned.items() if folder.has_rollout(id)}
+    selection = folder.find(Selection, key_on(number, "selection"))
+    archive, acceptance = folder.find(Archive, "archive") or Archive(), folder.find(Acceptance, "acceptance")
     pool = [run.rollout(id) for id in attempts if not selection or id == selection.winner]
     winner = max(pool, key=lambda each: (known_merit(run, each), -sum(doubts(each).values())), default=None)
     status = "failed" if error else "waiting_for_editor" if waiting else _status(run, selection)
-    set_aside = _set_aside_changes(folder)
-    deliverables = _deliver(run, winner, status)
-    adopted = attempts[acceptance.attempt].edits if attempts else ()
-    apply(run.manifest.harness, adopted).write(_replace(folder.path / "harness"))
-    failures = tuple(folder.all(RoleFailure))
+    set_aside = set_aside_changes(out)
+    deliverables = _deliver(run, number, winner, status)
+    adopted = adopted_edits(run) if attempts or number else ()
+    apply(run.manifest.harness, adopted).write(emptied(out / "harness"))
+    # A set's failures are told once, in its own result.
+    failures = () if number else tuple(folder.all(RoleFailure))
     first_failures = {failure.role: failure.reason for failure in reversed(failures)}
     so_far = "; this is the best result so far" if deliverables else ""
     only_words = status == "completed" and winner and not (winner.changed_files or winner.deleted)
@@ -62,25 +64,25 @@ def conclude(run: Run, *, error: str | None = None, waiting: str | None = None) 
         else _SENTENCES[status],
         waiting,
         *(stop.reason for stop in folder.all(EarlyStop)),
-        acceptance.reason,
+        acceptance and acceptance.reason,
         run.settings.use_grading and "The run used the task's own grading.",
         *(f"The {role} failed: {one_line(why, 300).rstrip('.')}." for role, why in first_failures.items()),
         run.gateway.budget.refused and f"The budget ran out{so_far}.",
     ]
-    tokens, usd = run.ledger.bill()
+    tokens, usd = run.ledger.bill(holding=key_on(number, ""))
     result = Result(
         status=status,
         summary=" ".join(remark for remark in remarks if remark),
-        task=run.manifest.name,
-        out=folder.path,
+        task=member.name,
+        out=out,
         deliverables=deliverables,
         basis=selection.basis if selection else "unverified",
-        handover=hand_over(run.manifest, winner, selection),
-        harness=folder.path / "harness",
+        handover=hand_over(member, winner, selection),
+        harness=out / "harness",
         winner=winner and winner.id,
         selection=selection if run.manifest.command == "optimize" else None,
         confirmed_by=selection.confirmed_by if selection else None,
-        rollouts=tuple(summarize(run, id, attempt.edits) for id, attempt in attempts.items()),
+        rollouts=tuple(_summarize(run, id, attempt.edits) for id, attempt in attempts.items()),
         edits=tuple(all_verdicts(folder)),
         adopted=tuple(edit.name for edit in adopted),
         recalled=tuple(case.id for each in folder.all(Recall) for case in each.cases),
@@ -90,16 +92,15 @@ def conclude(run: Run, *, error: str | None = None, waiting: str | None = None) 
         budget_spent=run.gateway.budget.refused,
         editor_failed="editor" in first_failures,
         failures=failures,
-        warnings=_warnings(run) + _overflow(run, winner) + set_aside,
+        warnings=_warnings(run, member) + _overflow(run, winner) + set_aside,
         error=error,
-        disclosure=disclosure_card(folder),
+        disclosure=disclosure_card(out),
     )
-    write_json(folder.result, result)
-    run.tell(RESULT, "done", status.replace("_", " "))
+    write_json(out / "result.json", result)
     return result
 
 
-def _warnings(run: Run) -> tuple[str, ...]:
+def _warnings(run: Run, member: Member) -> tuple[str, ...]:
     records: list[Recall | Archive] = [*run.folder.all(Recall), *run.folder.all(Archive)]
     recorded = [warning for record in records for warning in record.warnings]
     assumed = [
@@ -107,7 +108,7 @@ def _warnings(run: Run) -> tuple[str, ...]:
         for model in (run.resources.model, run.resources.editor)
         if model.assumed_context
     ]
-    if left_out := run.manifest.left_out:
+    if left_out := member.left_out:
         recorded.append(
             f"Left out as key files or as ignored by git: {listed(left_out, 20)}. "
             "To include one, give it with an --input of its own, or under `include` in task.toml."
@@ -126,26 +127,27 @@ def _status(run: Run, selection: Selection | None) -> Status:
     return "completed" if run.manifest.command == "run" and status == "kept_reference" else status
 
 
-def _deliver(run: Run, winner: Rollout | None, status: Status) -> tuple[Path, ...]:
-    target, inputs = _replace(run.folder.path / "deliverables"), run.manifest.task.inputs
+def _deliver(run: Run, number: str, winner: Rollout | None, status: Status) -> tuple[Path, ...]:
+    out, member = run.folder.out(number), run.manifest.by_number[number]
+    target, inputs = emptied(out / "deliverables"), member.task.inputs
     if not winner:
         return ()
     # Words in place of the files that were wanted are in the handover, and are no deliverable.
-    lacks_files = status == "no_deliverable" and run.instances[0].expectations.wants_files
+    lacks_files = status == "no_deliverable" and run.instance(number).expectations.wants_files
     names = winner.changed_files if lacks_files else winner.deliverables
     copy_files(winner.files, names, target)
     if is_repository(inputs):
-        patch = make_patch(inputs, winner.files, run.manifest.left_out)
-        (run.folder.path / "changes.patch").write_bytes(patch)
+        patch = make_patch(inputs, winner.files, member.left_out)
+        (out / "changes.patch").write_bytes(patch)
     return tuple(target / name for name in names)
 
 
-def _set_aside_changes(folder: RunFolder) -> tuple[str, ...]:
+def set_aside_changes(out: Path) -> tuple[str, ...]:
     """What a failed or waiting run handed over is to be replaced, but the user may have worked on it."""
-    if not folder.result.exists():
+    if not (result := out / "result.json").exists():
         return ()
-    handed_over, warnings = folder.result.stat().st_mtime_ns, []
-    for place in (folder.path / "deliverables", folder.path / "harness"):
+    handed_over, warnings = result.stat().st_mtime_ns, []
+    for place in (out / "deliverables", out / "harness", out / "candidate"):
         if any(file.is_file() and file.stat().st_ctime_ns > handed_over for file in place.rglob("*")):
             aside = place.rename(place.with_name(f"{place.name}-{new_id()}"))
             warnings.append(
@@ -154,13 +156,13 @@ def _set_aside_changes(folder: RunFolder) -> tuple[str, ...]:
     return tuple(warnings)
 
 
-def _replace(folder: Path) -> Path:
+def emptied(folder: Path) -> Path:
     shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
+    folder.mkdir(parents=True)
     return folder
 
 
-def summarize(run: Run, rollout_id: str, edits: tuple[Edit, ...]) -> RolloutSummary:
+def _summarize(run: Run, rollout_id: str, edits: tuple[Edit, ...]) -> RolloutSummary:
     rollout = run.folder.rollout(rollout_id)
     tokens, usd = run.ledger.bill(rollout_id)
     return RolloutSummary(

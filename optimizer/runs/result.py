@@ -90,7 +90,7 @@ class Result(BaseModel, frozen=True):
     @property
     def reference(self) -> RolloutSummary | None:
         """The first rollout, which is what a plain run would have been."""
-        return next((rollout for rollout in self.rollouts if rollout.id == REFERENCE), None)
+        return next((rollout for rollout in self.rollouts if rollout.id.partition("@")[0] == REFERENCE), None)
 
     @property
     def failed_roles(self) -> tuple[str, ...]:

@@ -3,8 +3,9 @@
 import os
 import stat
 import tempfile
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from office_tasks.task import Task
@@ -25,18 +26,28 @@ Wanted = Callable[[str, bool], bool]
 
 
 @contextmanager
-def gathered(task: Task) -> Iterator[tuple[Task, tuple[str, ...]]]:
-    """The task with its folders copied to a temporary place, and the names of what was left out."""
+def gathered(task: Task, withheld: Sequence[Path] = ()) -> Iterator[tuple[Task, tuple[str, ...]]]:
+    """The task with its folders copied to a temporary place, and the names of what was left out.
+
+    `withheld` are folders that stay behind wherever they turn up inside another.
+    """
     with tempfile.TemporaryDirectory() as aside:
         inputs, corpus = Path(aside, "inputs"), Path(aside, "corpus")
         given = [*filter(None, [task.inputs]), *task.more_inputs]
-        left_out = gather(given, inputs)
-        left_out += [f"corpus/{name}" for name in gather([task.corpus] if task.corpus else [], corpus)]
-        copies = {"inputs": inputs if given else None, "corpus": task.corpus and corpus, "more_inputs": ()}
-        yield task.model_copy(update=copies), tuple(left_out)
+        left_out = gather(given, inputs, withheld)
+        for shared in task.shared_inputs:
+            name = shared.resolve().name
+            if os.path.lexists(inputs / name):
+                raise UsageError(f"Two inputs are named {name}. Rename the one that --input gives.")
+            prefix = f"{name}/" if shared.is_dir() else ""
+            left_out += [prefix + each for each in gather([shared], inputs / prefix, withheld)]
+        documents = [task.corpus] if task.corpus else []
+        left_out += [f"corpus/{name}" for name in gather(documents, corpus, withheld)]
+        copies = {"inputs": inputs if given or task.shared_inputs else None, "corpus": task.corpus and corpus}
+        yield task.model_copy(update={**copies, "more_inputs": (), "shared_inputs": ()}), tuple(left_out)
 
 
-def gather(paths: Sequence[Path], target: Path) -> list[str]:
+def gather(paths: Sequence[Path], target: Path, withheld: Sequence[Path] = ()) -> list[str]:
     """Copy files and folders, and return what was left out. One folder fills `target`; several stand in it.
 
     A path that another folder would have left out is put back in its place there.
@@ -49,7 +60,7 @@ def gather(paths: Sequence[Path], target: Path) -> list[str]:
     sources: list[_Source] = []
     for path in sorted(paths, key=lambda path: len(_unfollowed(path).parts)):
         if not any(source.put_back(path) for source in sources):
-            sources.append(_Source(path.resolve()))
+            sources.append(_Source(path.resolve(), withheld))
     left_out, taken = [], set()
     for source in sources:
         if source.path.name in taken:
@@ -70,8 +81,9 @@ def _unfollowed(path: Path) -> Path:
 class _Source:
     """One file or folder that the user gave."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, withheld: Sequence[Path]) -> None:
         self.path = path
+        self._withheld = [folder for folder in withheld if not path.is_relative_to(folder)]
         self.root = path if path.is_dir() else path.parent
         self.entries: Listing = {}
         self.left_out: set[str] = set()
@@ -105,7 +117,19 @@ class _Source:
         copy_entries(self.root, self.entries, target)
         for checkout, files in histories.items():
             copy_history(self.root / checkout, files, target / checkout)
-            forget(target / checkout, _stays_behind(checkout, self.entries, self.left_out))
+            forget(target / checkout, partial(self._stays_behind, checkout))
+
+    def _stays_behind(self, checkout: str, name: str) -> bool:
+        """For a name in a checkout's history, which may be of a file that was deleted long ago."""
+        path = checkout + name
+        return (
+            path in self.left_out
+            or self._is_withheld(path)
+            or (path not in self.entries and has_key_name(name))
+        )
+
+    def _is_withheld(self, name: str) -> bool:
+        return any(Path(os.path.realpath(self.root / name)).is_relative_to(each) for each in self._withheld)
 
     def _list(self, prefix: str, wanted: Wanted) -> None:
         folder, nested = self.root / prefix, set[str]()
@@ -114,7 +138,7 @@ class _Source:
 
         def keep(name: str, is_folder: bool) -> bool:
             parent, _, last = name.rpartition("/")
-            if last == ".git" or parent in nested:
+            if last == ".git" or parent in nested or self._is_withheld(prefix + name):
                 return False
             is_key = last in KEY_FOLDERS if is_folder else is_key_file(self.root, prefix + name)
             if not is_key and wanted(name, is_folder):
@@ -139,11 +163,6 @@ class _Source:
 
 def _printable(name: str) -> str:
     return os.fsencode(name).decode(errors="replace")
-
-
-def _stays_behind(checkout: str, copied: Collection[str], left_out: set[str]) -> Callable[[str], bool]:
-    """For a name in a checkout's history, which may be of a file that was deleted long ago."""
-    return lambda name: checkout + name in left_out or (checkout + name not in copied and has_key_name(name))
 
 
 def _wanted_in(folder: Path) -> Wanted:

@@ -1,22 +1,28 @@
-"""What a stream hands back, as its `result.json` holds it."""
+"""What a set of tasks hands back, as its `result.json` holds it."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, computed_field
 
 from case_library import Verdict
+from harness_components.edit import Edit
+from optimizer.evaluate.evidence import Basis
+from optimizer.loop.records import EditVerdict, Holdout
 from optimizer.models.ledger import Tokens
 from optimizer.runs.result import RolloutSummary, RunFailedError, Status
 
-Standing = Literal["helped_on_several", "carried_unharmed", "left_out"]
+Standing = Literal["helped_on_several", "kept", "carried_unharmed", "left_out"]
 
 
 class TaskOutcome(BaseModel, frozen=True):
     task: str
     status: Status | Literal["not_started"]
     out: Path
-    """The folder of this task's run, with its own result.json."""
+    """This task's folder, with its own result.json."""
+    held_out: bool = False
+    basis: Basis = "unverified"
+    doubts: tuple[str, ...] = ()
     deliverables: tuple[Path, ...] = ()
     adopted: tuple[str, ...] = ()
     tokens: int
@@ -29,7 +35,7 @@ class TaskRollout(RolloutSummary, frozen=True):
 
 
 class Contrast(BaseModel, frozen=True):
-    """A rollout with a component against one without, on one task."""
+    """A rollout with a component against one without. Only earlier releases stored these."""
 
     task: str
     verdict: Verdict
@@ -44,13 +50,17 @@ class GeneralComponent(BaseModel, frozen=True):
     files: tuple[str, ...]
     standing: Standing
     reason: str
-    made_from: str | None
-    """None for what the library held before the stream."""
-    helped_on: tuple[str, ...]
-    hurt_on: tuple[str, ...]
-    carried_into_play_on: tuple[str, ...]
-    checks: tuple[Contrast, ...]
-    """On tasks other than `made_from`."""
+    made_from: str | None = None
+    helped_on: tuple[str, ...] = ()
+    hurt_on: tuple[str, ...] = ()
+    carried_into_play_on: tuple[str, ...] = ()
+    checks: tuple[Contrast, ...] = ()
+
+    @classmethod
+    def of(cls, edit: Edit, standing: Standing, reason: str, **more: Any) -> "GeneralComponent":
+        return cls(
+            name=edit.name, files=(*edit.files, *edit.removes), standing=standing, reason=reason, **more
+        )
 
 
 class Batch(BaseModel, frozen=True):
@@ -58,20 +68,28 @@ class Batch(BaseModel, frozen=True):
     status: Status
     summary: str
     out: Path
+    command: Literal["run", "optimize"] | None = None
+    """None in the results of earlier releases."""
+    holdout: Holdout | None = None
+    harness: Path | None = None
+    candidate: Path | None = None
+    """A learned harness that did not hold on the held-out instances."""
     tasks: tuple[TaskOutcome, ...]
+    edits: tuple[EditVerdict, ...] = ()
     components: tuple[GeneralComponent, ...] = ()
     """Every candidate for `harness/`, those left out too."""
     rollouts: tuple[TaskRollout, ...]
     tokens: Tokens
     usd: float | None
     check_tokens: int = 0
-    """The part of `tokens` that went on checking the general harness."""
+    """The part of `tokens` that went on checking the harness."""
     budget_spent: bool = False
     resumable: bool = False
     """Something broke off or waits, and `resume` would try it again."""
     warnings: tuple[str, ...] = ()
     error: str | None = None
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def adopted(self) -> tuple[str, ...]:
         """What `harness/` holds on top of the starting harness."""
@@ -79,11 +97,12 @@ class Batch(BaseModel, frozen=True):
 
     @property
     def exit_code(self) -> int:
-        return 1 if self.status in ("no_deliverable", "failed") else 0
+        statuses = [self.status, *(task.status for task in self.tasks if self.command == "run")]
+        return int(any(status in ("no_deliverable", "failed", "not_started") for status in statuses))
 
 
 class BatchFailedError(RunFailedError):
-    """The stream had to stop. What was done so far is in `result`, and `resume` goes on from there."""
+    """The work had to stop. What was done so far is in `result`, and `resume` goes on from there."""
 
     result: Batch  # type: ignore[assignment]
 

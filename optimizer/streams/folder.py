@@ -10,18 +10,20 @@ from pydantic import BaseModel
 from harness_components.harness import Harness
 from office_tasks import Task
 from optimizer.models.ledger import Bill, Ledger, total_bill
-from optimizer.rollouts.folder import RunFolder
+from optimizer.rollouts.folder import RunFolder, numbered
 from optimizer.runs.result import Result, Status
 from optimizer.settings import Settings
 from optimizer.streams import PLAN_FILE
+from optimizer.streams.entries import Entry
 from optimizer.support.json_files import read_json
-from optimizer.support.text import one_line
 
 
 class Plan(BaseModel, frozen=True):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     command: Literal["run", "optimize"]
-    tasks: tuple[str | Task, ...]
+    """Only earlier releases optimized as a stream."""
+    tasks: tuple[Entry | str | Task, ...]
+    """Version 1 has no entries."""
     settings: Settings
     harness: Harness
 
@@ -29,10 +31,9 @@ class Plan(BaseModel, frozen=True):
 class Slot(RunFolder):
     """One task of a stream, and the folder of its run."""
 
-    def __init__(self, path: Path, task: str | Task) -> None:
+    def __init__(self, path: Path, entry: Entry) -> None:
         super().__init__(path)
-        self.task = task
-        self.name = task if isinstance(task, str) else one_line(task.instruction, 60)
+        self.entry = entry
         self.check_ledger = self.path / "checks.db"
         self.error: str | None = None
         """A failure that left no result."""
@@ -54,8 +55,8 @@ class StreamFolder:
         self.path = path.expanduser().resolve()
         self.plan = read_json(self.path / PLAN_FILE, Plan)
         self.result = self.path / "result.json"
-        numbered = enumerate(self.plan.tasks, start=1)
-        self.slots = [Slot(self.path / "tasks" / f"{number:04}", task) for number, task in numbered]
+        entries = [each if isinstance(each, Entry) else Entry.of(each) for each in self.plan.tasks]
+        self.slots = [Slot(self.path / "tasks" / numbered(index), each) for index, each in enumerate(entries)]
 
     @property
     def settings(self) -> Settings:

@@ -1,78 +1,33 @@
-"""The one harness for a line of work: which components it takes, and why."""
+"""The harness of a stream that an earlier release began to optimize, one task after another."""
 
 from collections.abc import Sequence
 
 from harness_components.edit import Edit, apply, conflicts
 from harness_components.harness import Harness, HarnessError
 from harness_components.validate import problems
-from optimizer.streams.batch import GeneralComponent, Standing
-from optimizer.streams.candidates import Candidate
-from optimizer.streams.checks import MOST_COMPONENTS
-from optimizer.support.text import counted, words
+from optimizer.disclosure import Setup
+from optimizer.loop.records import accepted_edits
+from optimizer.streams.batch import GeneralComponent
+from optimizer.streams.folder import Slot
+from optimizer.support.text import counted
 
 
-def assemble(
-    start: Harness, candidates: Sequence[Candidate], context_window: int, why_unchecked: str
-) -> tuple[Harness, tuple[GeneralComponent, ...]]:
-    """The candidates come in the order in which they were checked."""
+def assemble(start: Harness, slots: Sequence[Slot]) -> tuple[Harness, tuple[GeneralComponent, ...]]:
+    """It takes the compatible edits that at least two of these finished tasks adopted."""
+    adopted = [edit for slot in slots for edit in accepted_edits(slot)]
+    changes = [(edit.files, edit.removes) for edit in adopted]
     components, taken = [], list[Edit]()
-    passed_over = f"only the {MOST_COMPONENTS} most promising components are checked"
-    for rank, candidate in sorted(enumerate(candidates), key=lambda each: -len(each[1].tasks("helped"))):
-        standing, reason = _standing(candidate)
-        if standing != "left_out":
-            if obstacle := _obstacle(start, [*taken, candidate.edit], context_window):
-                standing, reason = "left_out", f"{reason}, but {obstacle}"
-            else:
-                taken.append(candidate.edit)
-        checked = _checked(candidate, why_unchecked if rank < MOST_COMPONENTS else passed_over)
-        components.append(
-            GeneralComponent(
-                name=candidate.edit.name,
-                files=(*candidate.edit.files, *candidate.edit.removes),
-                standing=standing,
-                reason=f"{reason}. {checked}".strip(),
-                made_from=candidate.source.name if candidate.source else None,
-                helped_on=candidate.tasks("helped"),
-                hurt_on=candidate.tasks("hurt"),
-                carried_into_play_on=candidate.carried_into_play,
-                checks=tuple(candidate.checks),
-            )
-        )
+    for edit in (adopted[index] for index, change in enumerate(changes) if changes.index(change) == index):
+        count = changes.count((edit.files, edit.removes))
+        kept = count > 1 and _fits(start, [*taken, edit], slots[0].load(Setup, "setup").context_window)
+        taken += [edit] * kept
+        reason = f"{counted(count, 'task')} adopted it."
+        components.append(GeneralComponent.of(edit, "kept" if kept else "left_out", reason))
     return apply(start, taken), tuple(components)
 
 
-def _standing(candidate: Candidate) -> tuple[Standing, str]:
-    helped, hurt = len(candidate.tasks("helped")), len(candidate.tasks("hurt"))
-    record = f"Helped on {counted(helped, 'task')}" if helped else "Came from the library"
-    record += f" and hurt on {hurt}" if hurt else ""
-    # As in the library's track record, harm weighs twice as much as help.
-    if helped > max(1, 2 * hurt):
-        return "helped_on_several", record
-    if hurt:
-        return "left_out", record
-    if played := candidate.carried_into_play:
-        harm = "unharmed" if candidate.checks else "where no harm was noticed"
-        record += f", and was carried into play on {counted(len(played), 'task')}, {harm}"
-        return "carried_unharmed", record
-    offered = candidate.carried or candidate.checks
-    if offered and not any(check.came_into_play for check in candidate.checks):
-        return "left_out", f"{record}, and never came into play on another"
-    return "left_out", f"{record} only"
-
-
-def _checked(candidate: Candidate, why_not: str) -> str:
-    if not candidate.checks:
-        idle = candidate.carried and not candidate.carried_into_play
-        return "" if idle else f"Not checked on a task that it was not made from: {why_not}."
-    tasks = counted(len(candidate.checks), "task")
-    which = " that it was not made from" if candidate.source else ", which the library may have met before"
-    return f"Checked on {tasks}{which}: {', '.join(words(c.verdict) for c in candidate.checks)}."
-
-
-def _obstacle(start: Harness, edits: Sequence[Edit], context_window: int) -> str | None:
-    if clashes := conflicts(edits):
-        return f"it conflicts with {clashes[0][0].name}, whose record is at least as good"
+def _fits(start: Harness, edits: Sequence[Edit], context_window: int) -> bool:
     try:
-        return "; ".join(problems(apply(start, edits), context_window)) or None
-    except HarnessError as error:
-        return str(error)
+        return not conflicts(edits) and not problems(apply(start, edits), context_window)
+    except HarnessError:
+        return False

@@ -5,24 +5,29 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from office_tasks import Task, names_task, task_names
+from office_tasks.suite.catalog import is_builtin
 from optimizer.errors import UsageError, task_errors
+from optimizer.streams.entries import natural
 
 Given = str | Path | Task
 
 
-def expand(given: Sequence[Given], has_inputs: bool) -> list[Given]:
-    """Each task once, in order. A lone instruction or task comes back as it was given."""
+def expand(given: Sequence[Given], has_inputs: bool, natural_order: bool = False) -> list[Given]:
+    """Each task once, in order. A lone instruction or task comes back as it was given.
+
+    With `natural_order`, a folder's week-2 comes before its week-10.
+    """
     if not given:
         raise UsageError("Name a task, or give an instruction.")
     if len(given) == 1:
         [only] = given
         is_instruction = has_inputs or (isinstance(only, str) and not names_task(only))
-        return [only] if is_instruction or len(named := _named(only)) == 1 else named
+        return [only] if is_instruction or len(named := _named(only, natural_order)) == 1 else named
     tasks: list[Given] = []
     errors: dict[Given, UsageError] = {}
     for each in given:
         try:
-            tasks += _named(each)
+            tasks += _named(each, natural_order)
         except UsageError as error:
             errors[each] = error
     if errors:
@@ -32,9 +37,12 @@ def expand(given: Sequence[Given], has_inputs: bool) -> list[Given]:
     return list(dict.fromkeys(tasks))
 
 
-def _named(given: Given) -> list[Given]:
+def _named(given: Given, natural_order: bool) -> list[Given]:
+    if isinstance(given, Task):
+        return [given]
     with task_errors():
-        return [given] if isinstance(given, Task) else list(task_names(str(given)))
+        names = task_names(str(given))
+    return [*(sorted(names, key=natural) if natural_order and not is_builtin(str(given)) else names)]
 
 
 def _explained(given: Sequence[Given], errors: dict[Given, UsageError]) -> UsageError:

@@ -22,9 +22,9 @@ class Folder:
         """Relative paths, without hidden files, lock files and caches."""
         found = []
         for folder, folders, files in os.walk(self.root) if self.root else ():
-            folders[:] = filter(_is_content, folders)
+            folders[:] = filter(is_content, folders)
             prefix = Path(folder).relative_to(self.root or "")
-            found += [(prefix / name).as_posix() for name in files if _is_content(name)]
+            found += [(prefix / name).as_posix() for name in files if is_content(name)]
         return tuple(sorted(found))
 
     def path(self, name: str) -> Path | None:
@@ -48,5 +48,5 @@ class Folder:
         return self._texts[name]
 
 
-def _is_content(name: str) -> bool:
+def is_content(name: str) -> bool:
     return name not in _SKIPPED and not name.startswith((".", "~$"))

@@ -9,7 +9,8 @@ import click
 import optimizer
 from optimizer.cli.common import json_option, print_json
 from optimizer.cli.run_options import setup_options
-from optimizer.report.wording import dollars, harmless
+from optimizer.report.wording import harmless
+from optimizer.support.text import dollars
 
 _COLOURS = {"ok": "green", "note": "yellow", "failed": "red"}
 

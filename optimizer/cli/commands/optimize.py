@@ -9,6 +9,7 @@ from optimizer.cli.run_options import given, run_options, show, warn_of_unseen_f
 
 @click.command()
 @run_options
+@click.option("--holdout", type=int, metavar="N", help="Instances kept from the editor (default: a quarter).")
 @click.option("--editor", help="The editor's model (default: --model), or `manual` to edit by hand.")
 @click.option("--editor-api-base", metavar="URL", help="The editor's endpoint.")
 @click.option(
@@ -28,14 +29,15 @@ from optimizer.cli.run_options import given, run_options, show, warn_of_unseen_f
 def command(tasks: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Run a task, edit the harness, and keep the edits that prove themselves.
 
-    TASK is a task folder or set, a built-in name, or a quoted instruction with --input. Several tasks
-    are taken as a stream that learns as it goes, and ends with one general harness.
+    TASK is a task folder or set, a built-in name, or a quoted instruction with --input. Several tasks,
+    or an instruction with --each, end with one harness, which is tested on instances that no editor saw.
 
     \b
     Examples:
       harnessopt optimize starter/sort-table
       harnessopt optimize starter/sort-table@1-5 --out learned
+      harnessopt optimize "Write totals.csv from the orders" --each ./months --expected ./checked
       harnessopt optimize "Write memo.docx on the budget" --input ./files --model anthropic/claude-sonnet-4-5
     """
-    warn_of_unseen_files(tasks, options["input"])
+    warn_of_unseen_files(tasks, options["input"] or options["each"])
     show(partial(optimizer.optimize, *tasks, **given(options)), as_json)

@@ -20,7 +20,8 @@ class Grading(Scorer):
         run = self.run
         async with copies() as scratch:
             with task_errors():
-                loaded = await asyncio.to_thread(load_task, self.instance.name or run.manifest.name, scratch)
+                name = run.manifest.by_number[self.instance.name].name
+                loaded = await asyncio.to_thread(load_task, name, scratch)
             result = await grade(
                 loaded.model_copy(update={"task": self.instance.task}),
                 rollout.files,

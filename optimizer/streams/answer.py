@@ -1,0 +1,43 @@
+"""Whether to deploy a set's harness, and what that rests on, in plain words."""
+
+from optimizer.loop.records import Holdout
+from optimizer.streams.batch import Batch
+from optimizer.support.text import counted, dollars, listed
+
+
+def answer(batch: Batch) -> list[str]:
+    """The advice comes first, then its reason, and then the figures."""
+    if not (holdout := batch.holdout):
+        return []
+    return [*advice(batch, holdout), *_figures(holdout)]
+
+
+def advice(batch: Batch, holdout: Holdout) -> tuple[str, str]:
+    if holdout.deploy:
+        return "Deploy the learned harness.", f"{holdout.reason} It is in harness/."
+    if batch.adopted:
+        return "The learned harness is unproved.", f"{holdout.reason} Try harness/ on new instances first."
+    rejected = ", and the learned one is in candidate/" if batch.candidate else ""
+    return "Keep the starting harness.", f"{holdout.reason} harness/ is the starting harness{rejected}."
+
+
+def pay_back(holdout: Holdout) -> str:
+    if holdout.runs_to_pay_back is None:
+        return f"A run saves no {holdout.pay_back_in}, so the learning never pays for itself that way."
+    runs = counted(holdout.runs_to_pay_back, "run")
+    return f"The learning pays for itself after {runs}, in {holdout.pay_back_in}."
+
+
+def _figures(holdout: Holdout) -> list[str]:
+    if holdout.before is None:
+        return []
+    rows = {
+        "Held out": listed(holdout.instances),
+        "Quality": f"{holdout.before:g} before, {holdout.after:g} after, of 100 "
+        f"({holdout.better} better, {holdout.worse} worse, {holdout.tied} tied)",
+        "Measure": holdout.measure,
+        "Tokens a run": f"{holdout.tokens_before:,} before, {holdout.tokens_after:,} after",
+        "Cost a run": f"{dollars(holdout.usd_before)} before, {dollars(holdout.usd_after)} after",
+        **({"Payback": pay_back(holdout)} if holdout.deploy else {}),
+    }
+    return [f"  {label:14}{text}" for label, text in rows.items()]
