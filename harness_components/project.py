@@ -9,14 +9,14 @@ from harness_components import skills
 from harness_components.export import always_on
 from harness_components.export.helpers import described, with_valid_header
 from harness_components.export.mapping import blaming
-from harness_components.harness import Harness, HarnessError, kind_of
+from harness_components.harness import TOOLSET, Harness, HarnessError, kind_of
 from harness_components.text_files import read_text
 from harness_components.validate import problems
 
 PAGES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md")
 _SKILLS = tuple(f"{folder}/skills/*/SKILL.md" for folder in (".agents", ".claude", ".codex", ".opencode"))
 _HELPERS = (".claude/agents/*.md", ".codex/agents/*.toml", ".opencode/agents/*.md", ".opencode/agent/*.md")
-_CODE = (".harness/scripts/*.py", ".harness/guards/*.py")
+_CODE = (".harness/scripts/*.py", ".harness/guards/*.py", f".harness/{TOOLSET}")
 _IMPORT = re.compile(r"^@(\S+)[ \t]*$", re.MULTILINE)
 _log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ def read_project(path: Path) -> Harness:
         if helper.body:
             text = skills.compose(file.stem, helper.description, helper.body)
             files.setdefault(f"helpers/{file.stem}.md", text)
-    files |= {f"{file.parent.name}/{file.name}": read_text(file) for file in _found(root, _CODE)}
+    files |= {file.relative_to(root / ".harness").as_posix(): read_text(file) for file in _found(root, _CODE)}
     return Harness(files=files)
 
 

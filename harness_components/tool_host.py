@@ -18,6 +18,9 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
+FAILURE = r"(?m)^Wrong arguments: | \(line \d+ of [\w-]+\.py\)$"
+"""How to tell from the output that a call failed, where an agent does not show the exit code."""
+
 
 def run(name: str, words: list[str]) -> None:
     script = Path(name) if name.endswith(".py") else Path(__file__).parent / "scripts" / f"{name}.py"
@@ -38,7 +41,9 @@ def run(name: str, words: list[str]) -> None:
         sys.exit(f"Wrong arguments: {error}.")
     try:
         result = main(**arguments)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
+        if isinstance(error, SystemExit) and not isinstance(error.code, str):
+            raise
         own = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(script)]
         place = f" (line {own[-1].lineno} of {script.name})" if own else ""
         sys.exit(f"{type(error).__name__}: {error}{place}")

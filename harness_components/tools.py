@@ -3,6 +3,7 @@
 import ast
 import re
 import tomllib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +29,10 @@ class Parameter:
     default: str | None
     """As the source spells it. None means that the argument is required."""
 
+    @property
+    def explanation(self) -> str:
+        return " ".join(filter(None, [self.description, self.default and f"Default: {self.default}."]))
+
 
 @dataclass(frozen=True)
 class Tool:
@@ -44,6 +49,16 @@ class Tool:
         """Its options on the command line of the host."""
         options = ((f"--{each.name} {_placeholder(each)}", each.default) for each in self.parameters)
         return " ".join([self.name, *(f"[{option}]" if default else option for option, default in options)])
+
+    def schema(self, allowed: Mapping[str, Sequence[object]] = {}) -> dict[str, Any]:
+        """The JSON schema of its arguments, with each held to the values that are `allowed` for it."""
+        properties = {
+            each.name: among(each.schema, allowed.get(each.name, ()))
+            | ({"description": each.explanation} if each.explanation else {})
+            for each in self.parameters
+        }
+        required = [each.name for each in self.parameters if each.default is None]
+        return {"type": "object", "properties": properties, "required": required}
 
 
 class Toolset(BaseModel, frozen=True, extra="forbid"):
@@ -83,6 +98,22 @@ def toolset(harness: Harness) -> Toolset:
         except (_UnsupportedError, SyntaxError) as error:
             raise HarnessError(f"names {name}, which is not a typed tool: {error}") from error
     return chosen
+
+
+def own_first(harness: Harness) -> list[str]:
+    """The typed tools to which the harness narrows the agent at first."""
+    return [name for name in toolset(harness).only if name not in GENERAL]
+
+
+def among(schema: dict[str, Any], values: Sequence[object]) -> dict[str, Any]:
+    """The schema, held to these values if there are any."""
+    if not values or schema.get("type") == "null":
+        return schema
+    if "anyOf" in schema:
+        return {"anyOf": [among(each, values) for each in schema["anyOf"]]}
+    if "items" in schema:
+        return {**schema, "items": among(schema["items"], values), "maxItems": len(values)}
+    return {**schema, "enum": [str(each) if schema["type"] == "string" else each for each in values]}
 
 
 def parse(name: str, source: str) -> Tool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from harness_components.harness import ALWAYS_ON, Harness, HarnessError
 from harness_components.skills import script_summary
+from harness_components.tools import HOST, own_first, typed_tools
 
 BEGIN = "<!-- harnessopt:begin v1 (the next export replaces this block) -->"
 END = "<!-- harnessopt:end -->"
@@ -15,14 +16,26 @@ _FENCE = re.compile(r"^\s*(?:```|~~~)", re.MULTILINE)
 
 
 def sections(harness: Harness, known: str = "") -> dict[str, str]:
-    """The text for each always-on file, less what `known` says already, and the list of scripts."""
+    """The text for each always-on file, less what `known` says already, and the lists of code."""
     texts = {path: without(harness.files.get(path, ""), known) for path in ALWAYS_ON}
-    if scripts := harness.of_kind("script"):
-        lines = [
-            f"- `python .harness/scripts/{name}.py` {script_summary(code)}" for name, code in scripts.items()
-        ]
-        texts["scripts"] = "\n".join(["Scripts that you can run:", *map(str.rstrip, lines)])
+    tools = typed_tools(harness)
+    scripts = {
+        f"scripts/{name}.py": script_summary(code)
+        for name, code in harness.of_kind("script").items()
+        if name not in tools or tools[name].has_command_line
+    }
+    texts["scripts"] = _commands("Scripts that you can run:", scripts)
+    heading = "Tools made for this work. Call one as a tool if you have it, or else from a shell:"
+    usages = {f"{HOST} {tool.usage}": " ".join(tool.description.split()) for tool in tools.values()}
+    texts["typed-tools"] = _commands(heading, usages)
+    if first := " or ".join(own_first(harness)):
+        texts["typed-tools"] += f"\n\nWhere {first} fits the task, call it before any other tool."
     return {name: text for name, text in texts.items() if text}
+
+
+def _commands(heading: str, summaries: dict[str, str]) -> str:
+    lines = [f"- `python .harness/{command}` {summary}".rstrip() for command, summary in summaries.items()]
+    return "\n".join([heading, *lines]) if lines else ""
 
 
 def block(harness: Harness, known: str = "") -> str:

@@ -54,9 +54,13 @@ def with_hooks(target: Target, settings: str, command: str | None) -> str:
         raise HarnessError('its "hooks" must map each event to a list of groups of hooks') from error
     if not events:
         del after["hooks"]
-    indent = re.search(r"^[ \t]+", settings, re.MULTILINE)
-    changed = json.dumps(after, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
-    return settings if after == before else changed
+    return settings if after == before else as_json_like(settings, after)
+
+
+def as_json_like(earlier: str, value: object) -> str:
+    """Indented as the earlier text was."""
+    indent = re.search(r"^[ \t]+", earlier, re.MULTILINE)
+    return json.dumps(value, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
 
 
 def _without_ours(group: dict[str, list[dict[str, str]]]) -> dict[str, object] | None:

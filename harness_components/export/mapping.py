@@ -5,10 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness_components.export import always_on, guards
+from harness_components.export import always_on, guards, mcp
 from harness_components.export.helpers import helper_file
 from harness_components.export.targets import Target
 from harness_components.harness import Harness, HarnessError, kind_of
+from harness_components.tools import typed_tools
 
 
 @dataclass(frozen=True)
@@ -19,8 +20,8 @@ class AgentFiles:
     """Files that a user writes in too, each with how its present text becomes the new one."""
 
 
-def agent_files(harness: Harness, target: Target, hook_command: str, known: str) -> AgentFiles:
-    """`known` is text that reaches the agent anyway. Scripts, guards and the hook go in `.harness`."""
+def agent_files(harness: Harness, target: Target, hook_command: str | None, known: str) -> AgentFiles:
+    """`known` is text that reaches the agent anyway. The caller fills `.harness` with the code."""
     whole = {
         f"{target.skills}/{path.removeprefix('skills/')}": text
         for path, text in harness.files.items()
@@ -30,11 +31,16 @@ def agent_files(harness: Harness, target: Target, hook_command: str, known: str)
     shared: dict[str, Callable[[str], str]] = {
         target.instructions: lambda page: always_on.with_block(page, always_on.block(harness, known))
     }
-    command = hook_command if harness.of_kind("guard") else None
     if target.hooks:
-        shared[f"{target.settings}/{target.hooks}"] = lambda text: guards.with_hooks(target, text, command)
-    elif command:
-        whole |= guards.plugin_file(target, command)
+        path = f"{target.settings}/{target.hooks}"
+        shared[path] = lambda text: guards.with_hooks(target, text, hook_command)
+    elif hook_command:
+        whole |= guards.plugin_file(target, hook_command)
+    has_tools = bool(typed_tools(harness))
+    if target.servers:
+        shared[target.servers] = lambda text: mcp.with_server(target, text, has_tools)
+    elif has_tools:
+        whole |= mcp.plugin_file(target)
     return AgentFiles(whole, shared)
 
 

@@ -43,10 +43,12 @@ export const HarnessGuards = async ({ client, directory }) => {
         tool_name: tool,
         tool_input: args,
         tool_use_id: callID,
-        tool_response: result.output,
+        tool_response: result.output ?? result.content,
         failed: Boolean(result.metadata?.exit),
       })
-      result.output = [result.output, notes.get(callID), additionalContext].filter(Boolean).join("\n\n")
+      const said = [notes.get(callID), additionalContext].filter(Boolean)
+      if (result.content) result.content.push(...said.map((text) => ({ type: "text", text }))) // From an MCP tool.
+      else result.output = [result.output, ...said].filter(Boolean).join("\n\n")
       notes.delete(callID)
     },
     "experimental.text.complete": async ({ sessionID }, { text }) => void lastWords.set(sessionID, text),

@@ -21,6 +21,8 @@ class Target:
     hooks: str | None = None
     """The file in `settings` that registers hooks; None where guards need a plugin."""
     hook_events: tuple[str, ...] = _HOOK_EVENTS
+    servers: str | None = None
+    """The file that registers MCP servers; None where a plugin does it."""
     also_reads: tuple[tuple[str, str], ...] = ()
     """Pairs of a usual folder and another that the agent reads to the same end."""
     pages: tuple[str, ...] = ()
@@ -52,6 +54,7 @@ CLAUDE = Target(
     home_settings=".claude",
     hooks="settings.json",
     hook_events=(*_HOOK_EVENTS, "PostToolUseFailure"),
+    servers=".mcp.json",
     pages=(".claude/CLAUDE.md", "AGENTS.md"),
 )
 CODEX = Target(
@@ -61,6 +64,7 @@ CODEX = Target(
     settings=".codex",
     home_settings=".codex",
     hooks="hooks.json",
+    servers=".codex/config.toml",
     also_reads=((".agents/skills", ".codex/skills"),),
 )
 OPENCODE = Target(

@@ -5,14 +5,15 @@ from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel
 
-from harness_components.export import guards
+from harness_components.export import guards, mcp
 from harness_components.export.changes import RECEIPT, Changes, plan
 from harness_components.export.mapping import AgentFiles, agent_files
 from harness_components.export.portable import libraries, needs_readers, portable
 from harness_components.export.targets import CLAUDE, CODEX, OPENCODE, TARGETS, Target
-from harness_components.harness import Harness, HarnessError, kind_of
+from harness_components.harness import TOOLSET, Harness, HarnessError, kind_of
 from harness_components.load import load
 from harness_components.project import own_text
+from harness_components.tools import own_first, typed_tools
 from optimizer.errors import UsageError
 from optimizer.sandbox.python import READERS
 from optimizer.trajectory.expectations import Expectations
@@ -36,7 +37,7 @@ class Export(BaseModel, frozen=True):
     libraries: list[str]
     """What that code needs installed."""
     diff: str
-    """Of all but harnessopt's own hook and readers."""
+    """Of all but harnessopt's own hook, tool server and readers."""
     notes: list[str]
 
 
@@ -75,12 +76,15 @@ def export(
 def _export(
     harness: Harness, target: Target, project: Path, expected: Expectations, dry_run: bool, overwrite: bool
 ) -> Export:
+    tools = [mcp.listed(name, tool.description, tool.schema()) for name, tool in typed_tools(harness).items()]
+    needs_hook = _needs_hook(harness, expected)
     support = {
-        **(guards.hook_files(expected.for_guards()) if harness.of_kind("guard") else {}),
+        **(guards.hook_files(expected.for_guards()) if needs_hook else {}),
+        **(mcp.server_files(tools) if tools else {}),
         **(_reader_files() if needs_readers(harness) else {}),
     }
-    code = {path: text for path, text in harness.files.items() if kind_of(path) in ("script", "guard")}
-    mapped = _agent_files(harness, target, project)
+    code = {p: text for p, text in harness.files.items() if kind_of(p) in ("script", "guard") or p == TOOLSET}
+    mapped = _agent_files(harness, target, project, guards.IN_PROJECT if needs_hook else None)
     whole = mapped.whole | {f".harness/{path}": text for path, text in (code | support).items()}
     changes = plan(project, target, AgentFiles(whole, mapped.shared), overwrite=overwrite)
     unlisted = {RECEIPT, *(f".harness/{path}" for path in support)}
@@ -95,11 +99,16 @@ def _export(
         executables=[p for p, text in written.items() if p.endswith(_CODE_SUFFIXES) or text.startswith("#!")],
         libraries=libraries(whole),
         diff="\n".join(changes.diff(path) for path in sorted(changes.texts) if path not in unlisted),
-        notes=_notes(harness, target, changes),
+        notes=_notes(harness, target, changes, expected),
     )
     if not dry_run:
         changes.make()
     return result
+
+
+def _needs_hook(harness: Harness, expected: Expectations) -> bool:
+    """Besides running guards, it holds tools back on a prompt that names one of the expected files."""
+    return bool(harness.of_kind("guard") or (own_first(harness) and expected.files))
 
 
 def _reader_files() -> dict[str, str]:
@@ -108,25 +117,32 @@ def _reader_files() -> dict[str, str]:
     return {f"scripts/documents/{path.name}": path.read_text(encoding="utf-8") for path in paths}
 
 
-def _agent_files(harness: Harness, target: Target, project: Path) -> AgentFiles:
+def _agent_files(harness: Harness, target: Target, project: Path, hook_command: str | None) -> AgentFiles:
     """A first CLAUDE.md would hide the project's AGENTS.md from Claude Code, so it imports that."""
     page = target.page_read_in(project) if target is CLAUDE else target.instructions
     known = own_text(project / page, project)
-    files = agent_files(harness, target, guards.IN_PROJECT, known)
+    files = agent_files(harness, target, hook_command, known)
     would_hide = target is CLAUDE and page == "AGENTS.md" and known.strip()
     if would_hide and (block := files.shared[target.instructions]("")):
         files.shared[target.instructions] = lambda _: f"@{page}\n\n{block}"
     return files
 
 
-def _notes(harness: Harness, target: Target, changes: Changes) -> list[str]:
+def _notes(harness: Harness, target: Target, changes: Changes, expected: Expectations) -> list[str]:
     """What could keep the agent from using the export, without a word from the agent itself."""
     project, page = changes.project, changes.texts.get(target.instructions) or ""
     codex, new_page = target is CODEX, page and not (project / target.instructions).exists()
     conditions = {
         "The harness holds nothing but the built-in base, which is not exported.": not harness.files,
         "Codex runs the guards only after you trust the project and approve its hooks.": (
-            codex and harness.of_kind("guard")
+            codex and _needs_hook(harness, expected)
+        ),
+        "Codex offers the typed tools only after you trust the project.": codex and typed_tools(harness),
+        "Claude Code offers the typed tools only after you approve the MCP server harnessopt.": (
+            target is CLAUDE and typed_tools(harness)
+        ),
+        "The agent is told to try the harness's tools first. To hold other tools back, give --output.": (
+            own_first(harness) and not expected.files
         ),
         "Codex shows skills by name alone unless you set features.omit_skill_descriptions = false.": (
             codex and harness.of_kind("skill")

@@ -3,8 +3,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from outside.parts import lay_out
 
 from harness_components.export.mapping import write_file
+from optimizer import export
 from optimizer.agents.choice import open_agent
 from optimizer.sandbox.python import INTERPRETER, library_folders
 
@@ -31,6 +33,16 @@ def backend(request):
     if request.param == "bubblewrap" and not shutil.which("bwrap"):
         pytest.skip("bubblewrap is not installed")
     return request.param
+
+
+@pytest.fixture
+def put(tmp_path_factory, tmp_path):
+    """Exports these harness files into tmp_path."""
+
+    def put(files, to="claude", **options):
+        return export(lay_out(tmp_path_factory.mktemp("harness"), files), to=to, into=tmp_path, **options)
+
+    return put
 
 
 @pytest.fixture

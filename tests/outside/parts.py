@@ -6,6 +6,8 @@ import re
 from scenes import ADD_UP, skill
 from scripted import call, steps
 
+from harness_components.export.mapping import write_file
+
 RULE = "Always mind the decimal places."
 SKILL_BODY = "Sum with awk, then look at the result."
 HELPER_BODY = "You are the checker. Reopen the file and report."
@@ -46,6 +48,38 @@ PARTS = {
     "careful": {"guards/careful.py": GUARD},
 }
 EVERYTHING = {path: text for part in PARTS.values() for path, text in part.items()}
+TOOL = '''"""Total a column."""
+import csv
+from pathlib import Path
+
+def choices():
+    return {"column": next(csv.reader(open("sales.csv")))}
+
+def main(table: Path, column: str, out_file: Path) -> str:
+    total = sum(float(row[column]) for row in csv.DictReader(table.open()))
+    out_file.write_text(f"{total:.2f}")
+    return "Added."
+'''
+NARROW = {"scripts/add-up.py": TOOL, "tools.toml": 'only = ["add-up"]\nfinal = ["add-up"]\n'}
+RIGHT = {"table": "sales.csv", "column": "amount", "out_file": "total.txt"}
+WRONG = RIGHT | {"column": "client"}
+BY_SHELL = "python .harness/tool.py add-up --table sales.csv --out-file=total.txt --column"
+
+
+def lay_out(folder, files):
+    for path, text in files.items():
+        write_file(folder / path, text)
+    return folder
+
+
+def contents(folder):
+    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def own(request, name, **arguments):
+    """A call of the harness's tool, under the name that the agent gives it."""
+    offered = (tool for tool in request.tools if tool.endswith((name, name.replace("-", "_"))))
+    return call(next(offered, name), **arguments)
 
 
 def shell(request, command):

@@ -7,7 +7,7 @@ import venv
 from pathlib import Path
 
 import pytest
-from outside.parts import PARTS, RULE, SKILL_BODY
+from outside.parts import BY_SHELL, NARROW, PARTS, RIGHT, RULE, SKILL_BODY, TOOL
 from scenes import ADD_UP, INSTRUCTION, TOTAL, cast, edit, is_editor, works, writes
 from scripted import Reply, bash, steps
 
@@ -41,6 +41,31 @@ def test_an_optimization(play, tmp_path):
     last = [request for request in server.requests if "You are tiny." in request.system][-1]
     assert (last.prompt, SKILL_BODY in last.text) == (INSTRUCTION, True)
     assert "no helpers and no guards" in next(filter(is_editor, server.requests)).prompt
+
+
+@pytest.mark.parametrize(
+    ("column", "tool", "failure"),
+    [
+        ("amount", TOOL, None),
+        ("client", TOOL, "ValueError"),
+        ("amount", TOOL.replace('return "Added."', 'raise SystemExit("drifted")'), "drifted"),
+    ],
+    ids=["succeeds", "raises", "exits"],
+)
+def test_a_typed_tool_is_called_from_the_shell_and_recorded_as_own(play, trajectory, column, tool, failure):
+    def model(request):
+        return steps(request, bash(f"{BY_SHELL} {column}"), "Done.")
+
+    result, server = play(cast(model), "run", agent=TINY, files=NARROW | {"scripts/add-up.py": tool})
+
+    first = server.requests[0]
+    assert first.tools == ["bash"]
+    assert "`python .harness/tool.py add-up --table FILE --column TEXT --out_file FILE`" in first.system
+    [call] = trajectory().steps[0].calls
+    assert (call.tool, call.own, call.failed) == ("add-up", True, bool(failure))
+    assert call.arguments == RIGHT | {"column": column}
+    doubts = [doubt for doubt in result.handover.doubts if "add-up refused" in doubt]
+    assert [failure in doubt for doubt in doubts] == [True] * bool(failure)
 
 
 def test_the_agent_reaches_the_meter_and_nothing_else(

@@ -5,11 +5,10 @@ import tomllib
 
 import pytest
 from click.testing import CliRunner
-from outside.parts import EVERYTHING, HELPER_BODY, PARTS, RULE
+from outside.parts import EVERYTHING, HELPER_BODY, PARTS, RULE, contents, lay_out
 from scenes import sales, skill
 
 from harness_components.edit import Edit, apply
-from harness_components.export.mapping import write_file
 from harness_components.export.targets import TARGETS
 from harness_components.harness import Harness
 from harness_components.load import base, load, stock
@@ -18,26 +17,6 @@ from optimizer.cli.main import cli
 from optimizer.errors import UsageError
 
 OWN_HOOK = {"matcher": "Edit", "hooks": [{"type": "command", "command": "make lint"}]}
-
-
-def lay_out(folder, files):
-    for path, text in files.items():
-        write_file(folder / path, text)
-    return folder
-
-
-def contents(folder):
-    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
-
-
-@pytest.fixture
-def put(tmp_path_factory, tmp_path):
-    """Exports these harness files into tmp_path."""
-
-    def put(files, to="claude", **options):
-        return export(lay_out(tmp_path_factory.mktemp("harness"), files), to=to, into=tmp_path, **options)
-
-    return put
 
 
 @pytest.mark.parametrize("to", TARGETS)

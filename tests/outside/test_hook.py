@@ -5,10 +5,11 @@ import subprocess
 import sys
 
 import pytest
+from outside.parts import BY_SHELL, NARROW, RIGHT
 
 from harness_components.edit import apply
 from harness_components.export.guards import IN_PROJECT
-from harness_components.export.hook.tools import in_our_terms
+from harness_components.export.hook.tools import in_our_terms, own_call
 from harness_components.harness import Harness
 from harness_components.load import base, stock
 from optimizer import export
@@ -17,8 +18,8 @@ from optimizer.errors import UsageError
 
 @pytest.fixture
 def hook(tmp_path):
-    def install(guard):
-        Harness(files={"guards/g.py": guard}).write(tmp_path / "harness")
+    def install(guard=None, files=None):
+        Harness(files=(files or {}) | ({"guards/g.py": guard} if guard else {})).write(tmp_path / "harness")
         export(tmp_path / "harness", to="claude", into=tmp_path / "project", output=["total.txt"])
         return ask
 
@@ -105,3 +106,45 @@ def test_a_broken_guard_is_reported_and_blocks_nothing(hook):
 )
 def test_tools_go_by_our_names(theirs, ours):
     assert in_our_terms(*theirs, "/w") == ours
+
+
+@pytest.mark.parametrize(
+    ("prompt", "tools", "refused"),
+    [
+        ("Save the sum in total.txt.", ["Bash", "Bash", "Write"], [True, False, False]),
+        ("Save the sum in total.txt.", ["TodoWrite", "mcp__harnessopt__add-up", "Bash"], [False] * 3),
+        ("Fix the login page, and subtotal.txt.", ["Read", "Bash"], [False] * 2),
+    ],
+)
+def test_general_tools_are_held_back_once_and_only_on_the_harnesss_job(hook, prompt, tools, refused):
+    ask = hook(files=NARROW)
+    for _ in range(2):
+        assert ask("UserPromptSubmit", prompt=prompt) == {}
+        said = [json.dumps(ask("PreToolUse", tool_name=tool, tool_input={})) for tool in tools]
+        assert ["deny" in text and "add-up" in text for text in said] == refused
+        assert ask("Stop") == {}
+
+
+def test_a_guard_sees_a_typed_tool_by_its_plain_name(hook):
+    text = "str([e[key] for key in ('tool', 'own', 'failed', 'output')])"
+    ask = hook(f'def after_tool(e):\n return {{"action": "note", "text": {text}}}', NARROW)
+    response = {"content": [{"type": "text", "text": "Exit code 1"}]}
+    said = ask("PostToolUse", tool_name="mcp__harnessopt__add_up", tool_input={}, tool_response=response)
+    assert said["hookSpecificOutput"]["additionalContext"] == "['add-up', True, True, 'Exit code 1']"
+
+
+@pytest.mark.parametrize(
+    ("command", "arguments"),
+    [
+        (f"{BY_SHELL} amount\n", RIGHT),
+        (f"{BY_SHELL} 'a; b' \"c d\"", RIGHT | {"column": ["a; b", "c d"]}),
+        (f"{BY_SHELL} amount && rm sales.csv", None),
+        (f"{BY_SHELL} amount\nrm sales.csv", None),
+        (f'{BY_SHELL} "$(cat name)"', None),
+        (f"{BY_SHELL} 'unclosed", None),
+        ("python .harness/tool.py add-up --help", None),
+        ("python .harness/tool.py other", None),
+    ],
+)
+def test_a_command_is_a_call_of_a_typed_tool_only_if_it_does_nothing_else(command, arguments):
+    assert own_call("exec_command", {"cmd": command}, ["add-up"]) == (arguments and ("add-up", arguments))

@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 from aiohttp import web
-from outside.parts import EVERYTHING, assert_all_arrived, uses_everything
+from outside.parts import EVERYTHING, NARROW, RIGHT, assert_all_arrived, own, shell, uses_everything
 from scenes import INSTRUCTION, TOTAL, sales
-from scripted import Request
+from scripted import Request, steps
 
 import optimizer
 from harness_components.export.mapping import write_file
@@ -27,17 +27,17 @@ pytestmark = pytest.mark.slow
 class Model:
     """The scripted model, in whichever protocol it is asked."""
 
-    def __init__(self, home):
-        self.requests, self._home = [], home
+    def __init__(self, home, script, last_heard):
+        self.requests, self._home, self._script, self._last_heard = [], home, script, last_heard
 
     async def answer(self, http):
         wire = WIRES[http.match_info["path"]](await http.json())
         self.requests.append(
             Request({"messages": plain(wire.request.messages), "tools": wire.request.tools}, {})
         )
-        said, number = uses_everything(self.requests[-1]), len(self.requests)
-        if "Say farewell." in self.requests[-1].last:
-            (self._home / "heard-the-refusal").touch()
+        said, number = self._script(self.requests[-1]), len(self.requests)
+        if self._last_heard in self.requests[-1].last:
+            (self._home / "heard-all").touch()
         calls = [function_call(f"c{number}", name, json.dumps(a)) for name, a in getattr(said, "calls", ())]
         reply = Reply(message={"content": "" if calls else said, "tool_calls": calls}, usage=Usage(input=1))
         return web.Response(text="".join(wire.events(reply, f"r{number}")), content_type="text/event-stream")
@@ -68,17 +68,18 @@ def start(agent, program, url, project, home):
         {program} serve --port 4096 > ~/log 2>&1 &
         until grep -q listening ~/log; do sleep 0.2; done
         {program} run --attach http://127.0.0.1:4096 --title t
-        until [ -e ~/heard-the-refusal ]; do sleep 0.2; done
+        until [ -e ~/heard-all ]; do sleep 0.2; done
     """
     return ["bash", "-c", script], {**OFFLINE, "OPENCODE_CONFIG_CONTENT": json.dumps(settings)}
 
 
-def test_an_export_is_picked_up(agent, tmp_path, users_python):
+def work_in_export(agent, tmp_path, users_python, files, script, last_heard):
+    """The agent's session is over once the model has been told `last_heard`."""
     project, home = sales(tmp_path / "project"), tmp_path / "home"
-    model = Model(home)
+    model = Model(home, script, last_heard)
     home.mkdir()
     subprocess.run(["git", "init", "-q"], cwd=project, check=True)
-    Harness(files=EVERYTHING).write(tmp_path / "harness")
+    Harness(files=files).write(tmp_path / "harness")
     optimizer.export(tmp_path / "harness", to=agent, into=project, output=["total.txt"])
     program = open_agent(agent).program
 
@@ -110,4 +111,18 @@ def test_an_export_is_picked_up(agent, tmp_path, users_python):
     done = asyncio.run(run())
     assert done.exit_code == 0, done.output
     assert (project / "total.txt").read_text(encoding="utf-8").strip() == TOTAL
+    return model
+
+
+def test_an_export_is_picked_up(agent, tmp_path, users_python):
+    model = work_in_export(agent, tmp_path, users_python, EVERYTHING, uses_everything, "Say farewell.")
     assert_all_arrived(model)
+
+
+def test_an_exported_tool_is_offered_and_the_shell_held_back(agent, tmp_path, users_python):
+    def script(request):
+        return steps(request, shell(request, "ls"), own(request, "add-up", **RIGHT), "Saved.")
+
+    first, refused, *_ = work_in_export(agent, tmp_path, users_python, NARROW, script, "Added.").requests
+    assert "out_file" in json.dumps(first.body["tools"])
+    assert "Try this project's tool add-up first" in refused.last

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from harness_components.guard_host import ask
 
-from . import session
+from . import narrowing, session
 from .events import EVENT_NAMES, Json, begin, event_for, is_pause
 
 HARNESS = Path(__file__).resolve().parents[1]
@@ -39,6 +39,8 @@ def main() -> None:
         event = {**event_for(given, state), **rollout.get("event", {})}
         gives_way = event["event"] == "before_finish" and state["refused_finishes"] >= MOST_REFUSED_FINISHES
         answers = [] if gives_way else answers_to(event)
+        if not rollout:  # There, the meter holds tools back.
+            answers += narrowing.refusals(event, state, HARNESS / "tools.toml")
         for answer in answers:
             state["fired"][answer["guard"]] = state["fired"].get(answer["guard"], 0) + 1
         decision = decide(given["hook_event_name"], answers)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from . import session
-from .tools import in_our_terms
+from .tools import in_our_terms, own_call
 
 Json = dict[str, Any]
 
@@ -20,6 +20,7 @@ EVENT_NAMES = {
 # No hook can see these two. A rollout overrides them.
 _ASSUMED = {"steps_left": 100, "context_window": 128_000}
 _EXPECTED = Path(__file__).resolve().with_name("expected.json")
+_TOOLS = Path(".harness/tools.json")
 _HISTORY_OUTPUT = 500
 _FAILED = re.compile(r"^(?:Exit code:?|Process exited with code) -?[1-9]|\ATraceback \(most", re.MULTILINE)
 
@@ -48,8 +49,9 @@ def event_for(given: Json, state: Json) -> Json:
     if name.endswith("_tool"):
         arguments = given.get("tool_input")
         arguments = arguments if isinstance(arguments, dict) else {"input": arguments}
-        tool, arguments = in_our_terms(given["tool_name"], arguments, str(Path.cwd()))
-        call = {"tool": tool, "arguments": arguments, "output": "", "failed": False, "wrote": []}
+        own = own_call(given["tool_name"], arguments, _typed_tools())
+        tool, ours = own or in_our_terms(given["tool_name"], arguments, str(Path.cwd()))
+        call = {"tool": tool, "arguments": ours, "output": "", "failed": False, "wrote": [], "own": bool(own)}
     if name == "after_tool":
         output = _text(given.get("error") or given.get("tool_response"))
         failed = bool(given.get("error") or given.get("failed") or _FAILED.search(output))
@@ -70,6 +72,11 @@ def event_for(given: Json, state: Json) -> Json:
     }
 
 
+def _typed_tools() -> list[str]:
+    listing = json.loads(_TOOLS.read_bytes()) if _TOOLS.is_file() else {}
+    return [tool["name"] for tool in listing.get("tools", ()) if tool["name"] not in listing["replies"]]
+
+
 def _newly_written(state: Json) -> list[str]:
     before, after = state["files"], session.stamps()
     wrote = sorted(name for name in {*before, *after} if before.get(name) != after.get(name))
@@ -78,6 +85,9 @@ def _newly_written(state: Json) -> list[str]:
 
 
 def _text(response: Any) -> str:
+    parts = response.get("content") if isinstance(response, dict) else response
+    if isinstance(parts, list) and all(isinstance(part, dict) and "text" in part for part in parts):
+        return "\n".join(part["text"] for part in parts)  # The result of an MCP tool.
     if not isinstance(response, dict):
         return response if isinstance(response, str) else json.dumps(response)
     if "stdout" in response:

@@ -1,6 +1,8 @@
 """Outside agents' tool calls under the names that guards know."""
 
 import re
+import shlex
+from collections.abc import Collection
 from typing import Any
 
 _Equivalent = tuple[str, dict[str, tuple[str, ...]]]
@@ -27,10 +29,37 @@ _EQUIVALENTS: dict[str, _Equivalent] = {
     "webfetch": ("fetch", {"url": ("url",)}),
 }
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
+_SERVED = re.compile(r"(?:mcp__harnessopt__|harnessopt_)(.+)")
+_PLAIN_WORD = r"""(?:[^\s;&|<>()$`'"\\]|'[^']*'|"[^"$`\\]*")+"""
+_HOST_ALONE = re.compile(rf"python3? +(?:\./)?\.harness/tool\.py((?: +{_PLAIN_WORD})+)")
+
+
+def own_call(tool: str, arguments: dict[str, Any], own: Collection[str]) -> tuple[str, dict[str, Any]] | None:
+    """A call of one of the `own` tools: through our server, or by a command that does nothing else."""
+    if served := _SERVED.fullmatch(tool):
+        # Codex spells a hyphen as an underscore.
+        spellings = {name.replace("-", "_"): name for name in own} | {name: name for name in own}
+        return (spellings[served[1]], arguments) if served[1] in spellings else None
+    name, ours = in_our_terms(tool, arguments, "")
+    command = _HOST_ALONE.fullmatch(str(ours["command"]).strip()) if name == "bash" else None
+    name, *words = shlex.split(command[1]) if command else [""]
+    if name not in own or {"-h", "--help", ":choices"} & set(words):
+        return None
+    options: dict[str, list[str]] = {}
+    values: list[str] = []
+    for word in words:
+        if word.startswith("--"):
+            option, has_value, value = word[2:].partition("=")
+            values = options[option.replace("-", "_")] = [value] if has_value else []
+        else:
+            values.append(word)
+    return name, {option: given[0] if len(given) == 1 else given for option, given in options.items()}
 
 
 def in_our_terms(tool: str, arguments: dict[str, Any], root: str) -> tuple[str, dict[str, Any]]:
     """A tool with no equivalent keeps its name and arguments. Paths become relative to `root`."""
+    if served := _SERVED.fullmatch(tool):
+        return served[1], arguments
     key = "spawn_agent" if tool.endswith("spawn_agent") else tool.lower()
     if key not in _EQUIVALENTS:
         return tool, arguments

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from harness_components.tools import HOST, Parameter, toolset, typed_tools
+from harness_components.tools import HOST, Parameter, among, toolset, typed_tools
 from optimizer.agents.protocol import Job
 from optimizer.agents.workdir import HARNESS_LINK
 from optimizer.models.model import function_tool, well_formed
@@ -50,19 +50,14 @@ class OwnTools:
 
     def native(self, name: str) -> dict[str, Any]:
         tool = self.tools[name]
-        properties = {
-            each.name: _among(each.schema, self._allowed(name, each)) | _described(each)
-            for each in tool.parameters
-        }
-        required = [each.name for each in tool.parameters if each.default is None]
-        schema = {"type": "object", "properties": properties, "required": required}
+        schema = tool.schema({each.name: self._allowed(name, each) for each in tool.parameters})
         return function_tool(name, tool.description, schema)
 
     def form(self, name: str) -> dict[str, Any]:
         """For constrained decoding. All is required, since a small model skips whatever is optional."""
         return closed(
             {
-                each.name: _among(each.schema, self._allowed(name, each) or self._paths(each))
+                each.name: among(each.schema, self._allowed(name, each) or self._paths(each))
                 for each in self.tools[name].parameters
             }
         )
@@ -73,8 +68,8 @@ class OwnTools:
         for each in tool.parameters:
             values = self._allowed(name, each) or each.schema.get("enum", ())
             shown = json.dumps(values, ensure_ascii=False)[1:-1]
-            among = f"From: {shown}" if 0 < len(shown) <= _SHOWN_CHOICES_CHARS else ""
-            if said := " ".join(filter(None, [_described(each).get("description"), among])):
+            choice = f"From: {shown}" if 0 < len(shown) <= _SHOWN_CHOICES_CHARS else ""
+            if said := " ".join(filter(None, [each.explanation, choice])):
                 lines.append(f"- {each.name}: {said}")
         signature = f"{name}({', '.join(each.name for each in tool.parameters)})"
         return "\n".join([f"{signature}: {tool.description}", *lines])
@@ -108,19 +103,3 @@ def closed(properties: dict[str, Any]) -> dict[str, Any]:
         "required": list(properties),
         "additionalProperties": False,
     }
-
-
-def _among(schema: dict[str, Any], values: Sequence[object]) -> dict[str, Any]:
-    if not values or schema.get("type") == "null":
-        return schema
-    if "anyOf" in schema:
-        return {"anyOf": [_among(each, values) for each in schema["anyOf"]]}
-    if "items" in schema:
-        return {**schema, "items": _among(schema["items"], values), "maxItems": len(values)}
-    return {**schema, "enum": [str(each) if schema["type"] == "string" else each for each in values]}
-
-
-def _described(parameter: Parameter) -> dict[str, str]:
-    default = f"Default: {parameter.default}." if parameter.default else ""
-    said = " ".join(filter(None, [parameter.description, default]))
-    return {"description": said} if said else {}

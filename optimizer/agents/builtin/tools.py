@@ -21,6 +21,7 @@ from optimizer.web.protocol import WebError
 
 COMMAND_SECONDS = 120
 NO_OUTPUT = "[no output]"
+WIDENED = "You have the general tools now."
 _LONGEST_OUTPUT = 30_000
 
 
@@ -101,7 +102,7 @@ class Toolbox:
         return await handler(**{name: value for name, value in call.arguments.items() if name in known})
 
     async def _general_tools(self) -> str:
-        return "You have the general tools now."
+        return WIDENED
 
     async def _bash(self, command: str) -> str:
         return await self._execute(["bash", "-c", command])

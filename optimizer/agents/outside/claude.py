@@ -39,4 +39,6 @@ class Claude(PackagedAgent):
         }
         options = ["--print", "--model", run.model_name, "--dangerously-skip-permissions"]
         options += ["--strict-mcp-config", "--disallowed-tools", "WebSearch,WebFetch"]
+        if (servers := run.home / str(CLAUDE.servers)).exists():
+            options += ["--mcp-config", str(servers)]
         return await run.execute([str(self.program.path), *options], env, job.instruction)

@@ -25,7 +25,9 @@ class CommandAgent:
     name = "command"
     limitations = (
         "The agent is the user's own program, with its own prompt and tools. It has no helpers and no "
-        "guards, so write neither. It can use a skill or script only if it has a tool to read or run files."
+        "guards, so write neither. It can use a skill or script only if it has a tool to read or run files. "
+        "It calls a typed tool from its shell. No tool is held back, `final` has no effect, and what a "
+        "failed tool wrote stays, so a tool must check before it writes."
     )
 
     def __init__(self, command: str) -> None:

@@ -24,7 +24,9 @@ _ITS_OWN = ("node_modules", "package-lock.json", "package.json", ".gitignore")
 
 class OpenCode(PackagedAgent):
     name = "opencode"
-    limitations = f"The agent is OpenCode. {LIMITATIONS} No `after_tool` follows a failed read or edit."
+    limitations = (
+        f"The agent is OpenCode. {LIMITATIONS} No `after_tool` follows a failed read, edit or typed tool."
+    )
     package = "opencode-ai"
     target = OPENCODE
 

@@ -12,6 +12,7 @@ from harness_components.project import own_text
 from harness_components.text_files import read_text
 from optimizer.agents.outside.agent_run import AgentRun
 from optimizer.agents.outside.program import find_program
+from optimizer.agents.outside.typed_tools import install_server
 from optimizer.agents.protocol import Job
 from optimizer.errors import UsageError
 from optimizer.sandbox import Completed
@@ -21,7 +22,9 @@ LIMITATIONS = (
     "It has a long prompt and tools of its own. The record and the guards show its tools under the names "
     "bash, read, write, edit, skill and delegate, but it knows them by others, so name no tool in prose. "
     "A guard cannot rewind: that answer blocks instead, or after a tool becomes a note. "
-    "A guard may refuse the finish at most five times."
+    "A guard may refuse the finish at most five times. "
+    "Typed tools reach it as real tools, and `only` in tools.toml holds the others back if it names a typed "
+    "one. `final` has no effect, and what a failed tool wrote stays, so a tool must check before it writes."
 )
 
 
@@ -39,6 +42,7 @@ class PackagedAgent(ABC):
             raise UsageError(f"{self.name} needs a model with tool calls, and {job.model.label} has none.")
         run = await asyncio.to_thread(AgentRun, job, self.name, self.program)
         self._furnish(run)
+        await install_server(job)
         return await run.record(self.work)
 
     @abstractmethod
@@ -51,7 +55,8 @@ class PackagedAgent(ABC):
         with suppress(HarnessError):
             known = own_text(workspace / self.target.page_read_in(workspace), workspace)
         harness = self._less_own_skills(run.harness, workspace)
-        files = agent_files(harness, self.target.at_home(), run.guards.command, known)
+        hook_command = run.guards.command if harness.of_kind("guard") else None
+        files = agent_files(harness, self.target.at_home(), hook_command, known)
         for path, text in {**files.whole, **{path: new("") for path, new in files.shared.items()}}.items():
             if text:
                 write_file(run.home / path, text)

@@ -1,14 +1,18 @@
 """The trajectory of any outside agent, built from what the meter sees. The step limit is held here too."""
 
 import asyncio
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from harness_components import skills
-from harness_components.export.hook.tools import in_our_terms
+from harness_components.export.hook.tools import in_our_terms, own_call
+from harness_components.tool_host import FAILURE
+from harness_components.tools import typed_tools
 from optimizer.agents.guards import Answers
 from optimizer.agents.outside.guard_log import GuardLog
+from optimizer.agents.outside.typed_tools import Narrowing
 from optimizer.agents.protocol import Job
 from optimizer.models.failures import TransientError
 from optimizer.models.meter.history import plain, steady, text_of
@@ -44,6 +48,7 @@ class Record:
         self._opening: tuple[GuardAction, ...] | None = None
         self._oldest_call: list[str] = []
         self._requests = 0
+        self._own, self._narrowing = list(typed_tools(job.harness)), Narrowing(job.harness)
 
     async def asked(self, request: Request, headers: Mapping[str, str]) -> Request:
         if self._preamble:
@@ -61,7 +66,8 @@ class Record:
             latest = [Step.model_validate(step) for step in self._builder.steps[-STUCK_AFTER:]]
             if not self._waiting and self._job.is_stuck(latest):
                 raise StopError("stuck")
-        return request
+        steps = map(Step.model_validate, self._builder.steps)
+        return self._narrowing.offer(request, steps, to_helper=_is_helper(headers))
 
     def answered(self, request: Request, headers: Mapping[str, str], reply: Reply) -> None:
         if not self._is_step(request):
@@ -70,7 +76,7 @@ class Record:
         told = "\n\n".join(text_of(m) for m in request.messages if m["role"] in ("system", "user"))
         if not builder.steps:
             builder.system(told.replace(self._job.instruction.strip(), "", 1).strip())
-        helper = self._helper(told) if any(name in headers for name in _HELPER_HEADERS) else None
+        helper = self._helper(told) if _is_helper(headers) else None
         if not helper and self._tools_only:
             answered = [message["tool_call_id"] for message in request.messages if message["role"] == "tool"]
             builder.compacted = any(call_id not in answered for call_id in self._oldest_call)
@@ -81,7 +87,8 @@ class Record:
         builder.say(reply.text)
         for call in reply.calls:
             root = str(self._job.workdir.files.absolute())
-            builder.call(call.id, *in_our_terms(call.name, call.parsed, root))
+            own = own_call(call.name, call.parsed, self._own)
+            builder.call(call.id, *(own or in_our_terms(call.name, call.parsed, root)), own=bool(own))
             self._waiting[call.id] = step["calls"][-1]
         self._guards.tell(step=step["number"], message=step["text"])
 
@@ -135,7 +142,9 @@ class Record:
         done = []
         for message in request.messages:
             if (call_id := message.get("tool_call_id")) in self._waiting:
-                self._builder.result(call_id, steady(message), request.failed_calls.get(call_id))
+                output = steady(message)
+                gave_up = self._waiting[call_id]["own"] and re.search(FAILURE, output)
+                self._builder.result(call_id, output, True if gave_up else request.failed_calls.get(call_id))
                 done.append(self._waiting.pop(call_id))
         last = self._builder.steps[-1] if self._builder.steps else None
         if last and not last["calls"] and not self._tools_only and len(request.messages) > 2:
@@ -146,6 +155,10 @@ class Record:
             if done:
                 _share_out(workspace.written_between(self._files, now), done)
             self._files = now
+
+
+def _is_helper(headers: Mapping[str, str]) -> bool:
+    return any(name in headers for name in _HELPER_HEADERS)
 
 
 def _share_out(written: list[str], done: list[dict[str, Any]]) -> None:
