@@ -22,7 +22,7 @@ from office_tasks.grading.workbook import Formula, rows
 def check_table(check: Table, work: Submission) -> Finding:
     header, *expected = check.expected or _expected_rows(work.grading / str(check.expected_file), work)
     wanted = _names(header)
-    for table in _readings(work.path(check.file), check.sheet, work):
+    for table in readings(work.path(check.file), check.sheet, work):
         for number, row in enumerate(table):
             if set(wanted) <= set(names := _names(row)):
                 return _compare(check, expected, wanted, names, table[number + 1 :])
@@ -66,7 +66,7 @@ def _match(check: Table, expected: Rows, found: Rows) -> Finding:
 
 def _expected_rows(path: Path, work: Submission) -> Rows:
     try:
-        tables = [table for reading in _readings(path, None, work) if (table := _filled(reading))]
+        tables = [table for reading in readings(path, None, work) if (table := _filled(reading))]
     except CheckFailed as error:
         raise Unscored(f"the expected table {error}") from error
     if not tables:
@@ -79,7 +79,7 @@ def _expected_rows(path: Path, work: Submission) -> Rows:
     return [[row[column] if column < len(row) else None for column in columns] for row in table]
 
 
-def _readings(path: Path, sheet: str | None, work: Submission) -> Iterator[Rows]:
+def readings(path: Path, sheet: str | None, work: Submission) -> Iterator[Rows]:
     """Each sheet of a workbook; a text file under each delimiter, since the header shows which is right."""
     if _is_workbook(path):
         book = work.workbook(path)

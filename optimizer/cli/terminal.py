@@ -110,10 +110,32 @@ def _about_many(result: "Batch | StudyResult") -> Rows:
         yield "Next", command("resume", result.out)
     elif not isinstance(result, Batch):
         yield "Next", command("analyze", result.out)
-    elif result.adopted:
-        yield "Next", _export(result.out)
-    elif delivered := [path for task in result.tasks for path in task.deliverables]:
-        yield "Next", command("read", delivered[0])
+    else:
+        yield from (("Next", each) for each in _next_for_set(result))
+
+
+def _next_for_set(batch: Batch) -> Iterator[str]:
+    names = [task.task for task in batch.tasks]
+    if all(map(is_builtin, names)) and (whole := _as_one_name(names)):
+        yield command("score", whole, batch.out)
+    elif delivered := [path for task in batch.tasks for path in task.deliverables]:
+        yield command("read", delivered[-1])
+    if batch.adopted:
+        family, _, seed = names[-1].rpartition("@")
+        new = [f"{family}@{int(seed) + 1}"] if is_builtin(names[-1]) and seed.isdigit() else ["TASK"]
+        yield command("run", *new, "--harness", batch.out / "harness")
+        if not batch.holdout or batch.holdout.deploy:
+            yield _export(batch.out)
+
+
+def _as_one_name(names: list[str]) -> str | None:
+    """A name for built-in tasks of one suite. `score` passes over whatever else it stands for."""
+    families, _, seeds = zip(*(name.rpartition("@") for name in names), strict=True)
+    groups = set(families) if len(set(families)) == 1 else {each.partition("/")[0] for each in families}
+    if len(groups) > 1 or not all(map(str.isdigit, seeds)):
+        return None
+    low, high = min(map(int, seeds)), max(map(int, seeds))
+    return f"{groups.pop()}@{low}" + f"-{high}" * (high > low)
 
 
 def _bill(result: "Outcome") -> Rows:

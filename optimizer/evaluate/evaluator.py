@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from optimizer.evaluate.evidence import Basis, Finding, Preference, Scorer, Source
 from optimizer.evaluate.sources.agreement import Agreement
 from optimizer.evaluate.sources.commands import Commands
+from optimizer.evaluate.sources.expected import Expected
 from optimizer.evaluate.sources.facts import Facts, damage
 from optimizer.evaluate.sources.grading import Grading
 from optimizer.evaluate.sources.judge import Judge, Judgement
@@ -29,6 +30,7 @@ class Evaluator:
         self._run, self.instance, settings = run, instance, run.settings
         given: dict[type[Scorer], object] = {
             Outputs: settings.output,
+            Expected: instance.expected,
             Commands: settings.check,
             Metric: run.metric,
             Grading: settings.use_grading,
@@ -156,4 +158,4 @@ def words_will_do(instance: Instance, rollout: Rollout) -> bool:
 
 
 def _lost_marks(finding: Finding) -> bool:
-    return finding.source == Grading.name and finding.score < 100
+    return finding.source in (Grading.name, Expected.name) and finding.score < 100

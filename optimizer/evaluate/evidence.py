@@ -72,7 +72,8 @@ class Scorer(ABC):
 def known_merit(run: Run, rollout: Rollout) -> list[tuple[int, float]]:
     """By the user's findings that are stored already, for a run that cannot ask for more."""
     stored = (
-        run.folder.find(Findings, f"{rollout.id}.{name}") for name in ("output", "check", "metric", "grading")
+        run.folder.find(Findings, f"{rollout.id}.{name}")
+        for name in ("output", "expected", "check", "metric", "grading")
     )
     return [_merit(each.findings if each else ()) for each in stored]
 

@@ -70,7 +70,7 @@ async def _prove(search: Search) -> Holdout:
     if len(pairs) < len(ran):
         deploy, reason = False, "The budget ran out before the held-out runs ended, so nothing was proved."
     elif not learned:
-        deploy, reason = False, "No edited harness did better on the instances that it was learned from."
+        deploy, reason = False, "No edited harness beat it while learning, so there was none to test."
     elif only_once:
         deploy, reason = False, "A task with side effects may run only once, so nothing was proved."
     else:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from optimizer.evaluate.evaluator import IDENTICAL, Evaluator
 from optimizer.evaluate.evidence import Finding, Preference
@@ -52,6 +53,8 @@ async def measure(pairs: Sequence[Pair]) -> tuple[str, list[list[float]]]:
 
 async def _score(pair: Pair, full_marks: int | None) -> tuple[str, list[float]]:
     evaluator = pair.evaluator
+    if all(matched := await pair.found_by("expected")):
+        return "the match with your expected outputs", [fmean(f.score for f in side) for side in matched]
     if all(graded := await pair.found_by("grading")):
         return "the tasks' own grading", [side[0].score for side in graded]
     if all(found := await pair.found_by("metric")):

@@ -13,6 +13,7 @@ from optimizer.evaluate.evaluator import Evaluator
 from optimizer.loop.records import Attempt, Dropped, all_attempts, all_verdicts
 from optimizer.privacy import TaskFacts, read_inputs
 from optimizer.rollouts.run import Instance, Run
+from optimizer.trajectory.files import Folder
 from optimizer.trajectory.types import Rollout
 
 Done = TypeVar("Done")
@@ -46,7 +47,7 @@ class Search:
 
     def leave_out_dropped(self) -> None:
         run, numbers = self.run, (self.folder.find(Dropped, "dropped") or Dropped()).numbers
-        run.dropped = [each for each in (*run.instances, *run.dropped) if each.name in numbers]
+        run.dropped = [*run.dropped, *(each for each in run.instances if each.name in numbers)]
         run.instances = [each for each in run.instances if each.name not in numbers]
         self.evaluators = [each for each in self.evaluators if each.instance.name not in numbers]
 
@@ -108,6 +109,8 @@ class Search:
         async def gather(evaluator: Evaluator) -> TaskFacts:
             rollouts, task = self.run.rollouts(evaluator.instance), evaluator.instance.task
             made = [rollout.files / name for rollout in rollouts for name in rollout.changed_files]
+            if examples := evaluator.instance.expected:
+                made += [examples / name for name in Folder(examples).names]
             answers = [rollout.trajectory.final_message for rollout in rollouts]
             # A check or a grader may give the right answer away before any rollout has found it.
             answers += [f.feedback for rollout in rollouts for f in await evaluator.users_findings(rollout)]

@@ -11,7 +11,7 @@ TONES = {
 }
 """The colour of each status and verdict that has one."""
 BASES = {
-    "checked": "your own check, metric or grading was run on it.",
+    "checked": "your own check, expected output, metric or grading was run on it.",
     "judged": "a judge set it against another rollout. A judge can be wrong.",
     "agreed": "independent rollouts or written checks agree with it. They can share a mistake.",
     "unverified": "nothing confirms that it is right. Check it yourself.",

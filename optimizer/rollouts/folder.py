@@ -38,6 +38,8 @@ class Member(BaseModel, frozen=True):
     left_out: tuple[str, ...] = ()
     error: str | None = None
     """Why its files could not be read. It then takes no part in the run."""
+    late: bool = False
+    """Its files could be read only on a resume, so it is neither learned from nor held out."""
 
 
 class Manifest(BaseModel, frozen=True):
@@ -70,13 +72,13 @@ class Manifest(BaseModel, frozen=True):
     @property
     def held_out(self) -> list[str]:
         """The numbers of the instances that are kept from the editor. One is always left to learn from."""
-        usable = [number for number, member in self.by_number.items() if not member.error]
+        usable = [number for number, member in self.by_number.items() if not (member.error or member.late)]
         usual = max(len(usable) // 4, len(usable) >= 3)
         count = usual if self.settings.holdout is None else self.settings.holdout
         return usable[max(len(usable) - count, 1) :]
 
     def with_members(self, members: Sequence[Member]) -> "Manifest":
-        first = next(member for member in members if not member.error)
+        first = next(member for member in members if not (member.error or member.late))
         if self.members:
             return self.model_copy(update={"members": tuple(members), "task": first.task})
         return self.model_copy(
@@ -160,6 +162,15 @@ class RunFolder:
                 shutil.rmtree(self.path / "task", ignore_errors=True)
                 members = [self._move_in(copy, Path("task", number)) for number, copy in copies.items()]
                 write_json(self.manifest_file, manifest.with_members(members))
+
+    def admit_late(self, number: str, member: Member) -> None:
+        """Try again to copy an instance whose files could not be read."""
+        with ExitStack() as stack, locked(self.path):
+            manifest = read_json(self.manifest_file, Manifest)
+            shutil.rmtree(self.path / "task" / number, ignore_errors=True)
+            copy = self._move_in(_copied(member, manifest.settings, stack), Path("task", number))
+            members = manifest.by_number | {number: copy.model_copy(update={"late": True})}
+            write_json(self.manifest_file, manifest.with_members(list(members.values())))
 
     def _move_in(self, member: Member, place: Path) -> Member:
         def move(name: str, copy: Path) -> Path:

@@ -29,7 +29,8 @@ async def prepare(run: Run) -> None:
         for cache in [run.folder.state / key_on(number, "web")]
     ]
     held_out = run.manifest.held_out
-    run.instances = [each for each in instances if each.name not in held_out]
+    run.dropped = [each for each in instances if run.manifest.by_number[each.name].late]
+    run.instances = [each for each in instances if each.name not in held_out and each not in run.dropped]
     run.held_out = [each for each in instances if each.name in held_out]
     if optimizing:
         editing = run.recipe.rerun_tokens is None
@@ -61,6 +62,7 @@ async def expect(run: Run, *, ask: bool) -> None:
     run.instances = [await expecting(each, run.resources.editor) for each in run.instances]
     # As in a plain run, which has only the agent's model.
     run.held_out = [await expecting(each, run.resources.model) for each in run.held_out]
+    run.dropped = [await expecting(each, run.resources.model) for each in run.dropped]
 
 
 async def _ask(run: Run, model: Model, instance: Instance, names: tuple[str, ...]) -> Expectations:

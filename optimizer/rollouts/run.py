@@ -105,7 +105,7 @@ class Run:
     held_out: Sequence[Instance] = ()
     """Those that only prove the harness. Nothing of them may reach whatever makes or chooses edits."""
     dropped: Sequence[Instance] = ()
-    """Those on which the model failed at the start."""
+    """Those on which the model failed at the start, or whose files could not be read then."""
     settings: Settings = field(init=False)
     recipe: Recipe = field(init=False)
     gateway: Gateway = field(init=False)

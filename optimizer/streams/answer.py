@@ -37,7 +37,9 @@ def _figures(holdout: Holdout) -> list[str]:
         f"({holdout.better} better, {holdout.worse} worse, {holdout.tied} tied)",
         "Measure": holdout.measure,
         "Tokens a run": f"{holdout.tokens_before:,} before, {holdout.tokens_after:,} after",
-        "Cost a run": f"{dollars(holdout.usd_before)} before, {dollars(holdout.usd_after)} after",
+        "Cost a run": f"{dollars(holdout.usd_before)} before, {dollars(holdout.usd_after)} after"
+        if holdout.usd_before is not None
+        else "unknown, since the model has no known price",
         **({"Payback": pay_back(holdout)} if holdout.deploy else {}),
     }
     return [f"  {label:14}{text}" for label, text in rows.items()]

@@ -87,17 +87,17 @@ def with_expected(entries: Sequence[Entry], folder: Path) -> list[Entry]:
 
 def expected_of_one(name: str, folder: Path) -> Path:
     """A single task's right outputs lie in a subfolder of its name, or in the folder itself."""
-    own = [path for path in _listing(folder, "--expected") if path.is_dir() and path.name == _short(name)]
+    own = [path for path in _listing(folder, "--expected") if path.is_dir() and path.name == short(name)]
     if not Folder(found := next(iter(own), folder)).names:
         raise UsageError(f"{found} holds no expected output.")
     return found
 
 
 def _owner(entries: Sequence[Entry], path: Path) -> int:
-    names = [_short(entry.name) for entry in entries]
+    names = [short(entry.name) for entry in entries]
     if not path.is_dir():
         raise UsageError(f"{path} must lie in a subfolder that is named as its instance, such as {names[0]}.")
-    stems = [Path(name).stem if _is_file(entry) else name for entry, name in zip(entries, names, strict=True)]
+    stems = [Path(name).stem for name in names]
     for spellings in (names, stems):
         if spellings.count(path.name) > 1:
             raise UsageError(f"{path} fits several instances. Name it as one of them, in full.")
@@ -106,12 +106,8 @@ def _owner(entries: Sequence[Entry], path: Path) -> int:
     raise UsageError(f"{path} matches no instance. The instances are {listed(names, 8)}.")
 
 
-def _short(name: str) -> str:
+def short(name: str) -> str:
     return name.rpartition("/")[2]
-
-
-def _is_file(entry: Entry) -> bool:
-    return isinstance(entry.task, Task) and bool(entry.task.inputs and entry.task.inputs.is_file())
 
 
 def _listing(folder: Path, option: str) -> list[Path]:

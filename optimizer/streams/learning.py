@@ -7,6 +7,8 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from harness_components.edit import Edit, apply
 from office_tasks import Task
 from optimizer.errors import UsageError
@@ -33,6 +35,12 @@ from optimizer.support.json_files import read_json
 from optimizer.support.text import counted, one_line, words
 
 
+class Unread(BaseModel, frozen=True):
+    """By number, the instances whose files could not be read at the start."""
+
+    entries: dict[str, Entry] = {}
+
+
 async def create_set(entries: Sequence[Entry], settings: Settings, folder: RunFolder, models: Models) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         members = [await asyncio.to_thread(_member, entry, Path(scratch)) for entry in entries]
@@ -40,6 +48,8 @@ async def create_set(entries: Sequence[Entry], settings: Settings, folder: RunFo
             raise UsageError(members[0].error)
         name = counted(len(members), "task")
         await create("optimize", name, first.task, settings, folder, models, members=members)
+    stored = zip(folder.manifest().by_number.items(), entries, strict=True)
+    folder.save("unread", Unread(entries={number: entry for (number, each), entry in stored if each.error}))
 
 
 def _member(entry: Entry, scratch: Path) -> Member:
@@ -54,6 +64,10 @@ async def finish_set(
 ) -> Batch:
     if folder.result.exists() and not (earlier := read_json(folder.result, Batch)).resumable:
         return earlier
+    for number, entry in (folder.find(Unread, "unread") or Unread()).entries.items():
+        if folder.result.exists() and folder.manifest().by_number[number].error:
+            with tempfile.TemporaryDirectory() as scratch:
+                await asyncio.to_thread(folder.admit_late, number, _member(entry, Path(scratch)))
     async with open_run(folder, models, progress, metric=metric) as run:
         error, waiting = await work(run)
         batch = _conclude(run, str(error) if error else None, waiting)
@@ -80,8 +94,7 @@ def _conclude(run: Run, error: str | None, waiting: str | None) -> Batch:
         run.settings.use_grading and "The run used the tasks' own grading.",
         *(f"The {role} failed: {one_line(why, 300).rstrip('.')}." for role, why in failures.items()),
     ]
-    # An instance whose files could not be read is not in the run folder, so a resume cannot bring it back.
-    retried = any(result and result.status == "failed" for _, result in results)
+    retried = any(task.status == "failed" for task, _ in results)
     return write_batch(
         folder.path,
         "optimize",

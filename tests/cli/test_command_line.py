@@ -63,7 +63,7 @@ def test_the_summary_is_on_standard_output_and_progress_on_standard_error(harnes
 @pytest.mark.parametrize(
     ("arguments", "following"),
     [
-        (["run", "starter/sort-list@1-2"], "harnessopt read out/tasks/"),
+        (["run", "starter/sort-list@1-2"], "harnessopt score starter/sort-list@1-2 out"),
         (
             ["study", "sensitivity", "--tasks", "starter/sort-list", "--skip", "all-stock"],
             "harnessopt analyze out",

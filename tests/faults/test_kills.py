@@ -15,6 +15,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from months import months
 from scenes import ADD_UP, INSTRUCTION, TOTAL, cast, edit, narrates, sales, works, writes
 from scripted import Failure, ScriptedServer, bash, steps
 
@@ -90,6 +91,10 @@ def a_run(folder):
     return ["optimize", INSTRUCTION, "--input", sales(folder / "in"), "--recipe", "paper"]
 
 
+def a_set(folder):
+    return ["optimize", INSTRUCTION, "--each", months(folder / "in", 3)]
+
+
 def a_study(folder):
     # Declared, since which of the visits would run the trials differs from one life to the next.
     (folder / "harnessopt.toml").write_text('[models."openai/scripted"]\nagentic = true\njudges = true\n')
@@ -115,19 +120,19 @@ def outcome(out):
     found = {}
     for path in (manifest.with_name("result.json") for manifest in out.rglob("run.json")):
         result = json.loads(path.read_bytes())
-        files = [*path.parent.glob("deliverables/*"), *path.parent.glob("harness/*.md")]
-        found[result["task"], path.parent.name if path.parent != out else ""] = (
-            [result[name] for name in ("status", "winner", "adopted")],
+        files = [*path.parent.glob("**/deliverables/*"), *path.parent.glob("harness/*.md")]
+        found[result.get("task"), path.parent.name if path.parent != out else ""] = (
+            [result.get(name) for name in ("status", "winner", "adopted", "holdout")],
             [(each["id"], each["steps"], each["tokens"], each["signals"]) for each in result["rollouts"]],
             [(each["edit"]["name"], each["verdict"]) for each in result["edits"]],
             result["tokens"]["total"],
-            {file.name: file.read_bytes() for file in files},
+            {file.relative_to(path.parent): file.read_bytes() for file in files},
         )
     scores = [line.split(",")[:6] for table in out.glob("*.csv") for line in table.read_text().splitlines()]
     return found, scores
 
 
-@pytest.mark.parametrize("work", [a_run, a_study])
+@pytest.mark.parametrize("work", [a_run, a_set, a_study])
 def test_the_result_is_the_same_and_no_finished_call_is_paid_again(lives, tmp_path, work):
     start = [*work(tmp_path), "--model", "openai/scripted", "--api-base", lives.server.url, "--out"]
     assert lives.run([*start, tmp_path / "calm"], tmp_path / "calm") == 0

@@ -221,7 +221,8 @@ def test_a_killed_stream_finishes_every_task(stored):
     assert (batch.exit_code, batch.resumable) == (0, False), batch.summary
     assert [delivered(task) for task in batch.tasks] == [TOTAL] * 3
     assert (batch.tasks[0].status, batch.tasks[0].adopted) == ("improved", ("act",))
-    assert "act" in [component.name for component in batch.components]
+    assert batch.adopted == ("act",) and "Act now." in load(folder / "harness").files["tools.md"]
+    assert "unproved" in batch.summary and not batch.holdout.deploy
     assert_paid_work_is_kept(folder, original)
     assert all(f'href="tasks/{task.out.name}/report.html"' in page_of(folder) for task in batch.tasks)
 

@@ -8,10 +8,10 @@ import time
 import pytest
 from months import ACT, LOOK, delivered, helped_in, month_of, months, on_months, total
 from scenes import ADD_UP, CAPABLE, INSTRUCTION, cast, edit, is_editor, prefers, works, writes
-from scripted import Failure, ScriptedServer, bash, steps
+from scripted import Failure, Reply, ScriptedServer, bash, steps
 
 from case_library import Library
-from harness_components.load import base, load
+from harness_components.load import base, load, stock
 from optimizer import optimize, report, resume, run
 from optimizer.disclosure import disclosure_card
 from optimizer.runs.result import Result, RunFailedError
@@ -109,10 +109,8 @@ def test_nothing_of_a_held_out_instance_reaches_whoever_makes_the_harness(tmp_pa
     (tmp_path / "rates.txt").write_text("none", encoding="utf-8")
 
     def editor(request):
-        return bash("find . -type f | xargs tail -n 9") if request.turn == 0 else writes(ACT)(_later(request))
-
-    def _later(request):
-        return type(request)({**request.body, "messages": request.messages[:2] + request.messages[4:]}, {})
+        calls = [("write", {"path": path, "content": text}) for path, text in ACT.items()]
+        return steps(request, bash("find . -type f | xargs tail -n 9"), Reply(calls=calls), "Written.")
 
     batch, server = on_months(tmp_path, cast(ALWAYS, editor), input=tmp_path, **CAPABLE)
     makers = [r for r in server.requests if is_editor(r) or r.schema in ("Review", "PrivacyReview")]
@@ -146,7 +144,8 @@ def test_the_measure_is_the_best_that_the_user_gave(tmp_path, options, words, af
 
 
 def test_the_cost_of_a_run_is_what_a_plain_run_pays(tmp_path):
-    guard = edit("act", {"tools.md": "Act now.", **dict(next(iter(_stock_guards())).files)})
+    [reopen] = [each for each in stock() if each.name == "reopen-output"]
+    guard = edit("act", {"tools.md": "Act now.", **reopen.files})
     batch, _ = on_months(tmp_path, cast(ALWAYS, writes(guard)), 2, holdout=1, **CAPABLE)
     with ScriptedServer(LEARNS) as server:
         given = {"input": tmp_path / "months" / "month-2", **server.options, **CAPABLE}
@@ -155,12 +154,6 @@ def test_the_cost_of_a_run_is_what_a_plain_run_pays(tmp_path):
     assert "expect" in after.tokens.by_stage and "expect" not in before.tokens.by_stage
     assert batch.holdout.tokens_before == pytest.approx(before.tokens.total, rel=0.02)
     assert batch.holdout.tokens_after == pytest.approx(after.tokens.total, rel=0.02)
-
-
-def _stock_guards():
-    from harness_components.load import stock
-
-    return [each for each in stock() if each.name == "reopen-output"]
 
 
 def test_learning_leaves_enough_of_the_budget_for_the_holdout(tmp_path):
@@ -196,11 +189,13 @@ def test_one_failing_instance_sinks_no_other_and_resume_pays_only_for_it(tmp_pat
         )
         assert batch.holdout.deploy and batch.resumable and "failed on 1 held-out" in batch.holdout.reason
         refused.clear()
+        (tmp_path / "months" / "month-2x.csv").unlink()
+        (months(tmp_path / "more", 9) / "month-9").rename(tmp_path / "months" / "month-2x.csv")
         server.requests.clear()
         batch = resume(batch.out)
-    assert set(map(month_of, server.requests)) == {1, 5} and batch.tokens.total == server.tokens
-    assert [delivered(batch.tasks[index]) for index in (0, 5)] == [[total(1)], [total(5)]]
-    assert not batch.resumable
+    assert set(map(month_of, server.requests)) - {None} == {1, 5, 9} and batch.tokens.total == server.tokens
+    assert [delivered(batch.tasks[index]) for index in (0, 2, 5)] == [[total(n)] for n in (1, 9, 5)]
+    assert not batch.resumable and batch.holdout.instances == ("month-4", "month-5")
 
 
 @pytest.mark.parametrize("month", [2, 4])

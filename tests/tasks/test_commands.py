@@ -98,7 +98,7 @@ def test_a_run_that_deleted_an_input_is_graded_for_it(play, folder):
 
 
 def test_a_folder_of_ours_with_no_deliverables_gets_no_score(folder):
-    with pytest.raises(UsageError, match="unfinished run, a stream or a study"):
+    with pytest.raises(UsageError, match="work with no result yet"):
         score("starter/sort-list@1", folder({".harnessopt-run": "", "result.json": "{}"}))
 
 

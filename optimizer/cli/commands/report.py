@@ -8,7 +8,7 @@ from optimizer.cli.common import answer, json_option
 @click.argument("folder", metavar="DIR")
 @json_option
 def command(folder: str, as_json: bool) -> None:
-    """Write the page of a run, stream or study again.
+    """Write the page of a run, set or study again.
 
     The page is DIR/report.html: one file, which works offline. No model is called.
 

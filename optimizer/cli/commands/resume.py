@@ -11,7 +11,7 @@ from optimizer.cli.run_options import show
 @click.argument("folder", metavar="DIR")
 @json_option
 def command(folder: str, as_json: bool) -> None:
-    """Finish an interrupted run or study, paying for no finished call again.
+    """Finish an interrupted run, set or study, paying for no finished call again.
 
     \b
     Example:

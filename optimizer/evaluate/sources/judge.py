@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from optimizer.errors import BudgetSpentError
 from optimizer.evaluate.evidence import Finding, Preference
 from optimizer.evaluate.investigate import Inquiry, investigate
+from optimizer.evaluate.sources.expected import examples_for_judge
 from optimizer.evaluate.views import inputs_text, rivals_text
 from optimizer.models.ledger import CallTag
 from optimizer.models.structured import BadAnswerError
@@ -113,6 +114,7 @@ class Judge:
             feedback=run.manifest.feedback,
             inputs=await asyncio.to_thread(inputs_text, task, room // 8),
             work=await asyncio.to_thread(rivals_text, task, a, b, room // 4),
+            examples=await asyncio.to_thread(examples_for_judge, self._instance, room // 8),
             messages=[self._message(each) for each in (a, b)],
             findings=[[clip(f.feedback, 400) for f in findings[each.id]] for each in (a, b)],
         )
