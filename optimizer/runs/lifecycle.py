@@ -140,7 +140,6 @@ async def finish(
     metric: Metric | None = None,
 ) -> Result:
     """Take a run from wherever it stands to its end, paying for no finished call again."""
-    folder.manifest()  # It refuses a folder that is not a run's, or is from a newer release.
     earlier = read_json(folder.result, Result) if folder.result.exists() else None
     if earlier and earlier.status not in ("failed", "waiting_for_editor"):
         return earlier.moved_to(folder.path)

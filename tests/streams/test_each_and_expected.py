@@ -121,7 +121,7 @@ def test_files_and_odd_names_are_instances_in_natural_order_and_litter_is_not(tm
     assert [task.task for task in batch.tasks] == names
     assert [delivered(task) for task in batch.tasks] == [[f"rates.csv\n{name}"] for name in names]
     assert [task.basis for task in batch.tasks] == ["checked", "unverified", "unverified"]
-    assert "week 10.txt: list.txt differs" in batch.summary.partition("doubts about 1 task")[2]
+    assert "week 10.txt: list.txt differs" in batch.summary.partition("There are doubts")[2]
 
 
 def test_a_run_over_a_set_fails_if_any_instance_delivered_nothing(tmp_path):
