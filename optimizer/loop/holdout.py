@@ -143,7 +143,7 @@ async def _decide(found: Holdout, pairs: Sequence[Pair]) -> tuple[bool, str]:
     else:
         deploy, how = cheaper, "did as well at a lower cost" if cheaper else "was no better and no cheaper"
     reason = f"On {counted(len(pairs), 'instance')} that no editor saw, the learned harness {how}."
-    return deploy, reason + " So few are thin evidence." * (len(pairs) <= _THIN)
+    return deploy, reason + " That is thin evidence." * (len(pairs) <= _THIN)
 
 
 async def _select(search: Search, pair: Pair, attempts: list[Attempt], deploy: bool) -> None:

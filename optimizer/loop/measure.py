@@ -67,7 +67,7 @@ async def _score(pair: Pair, full_marks: int | None) -> tuple[str, list[float]]:
     if all(await pair.found_by("check")):
         passed = [100.0 * await evaluator.delivered(each) for each in pair.sides]
         return "the share of runs that delivered and passed your checks", passed
-    judged = any(not judgement.ignored for judgement in evaluator.judgements(pair.after))
+    judged = "judged" in [await evaluator.basis(each) for each in pair.sides]
     sound = [
         await evaluator.delivered(each)
         and not await evaluator.objections(each)

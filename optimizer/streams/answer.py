@@ -14,7 +14,7 @@ def answer(batch: Batch) -> list[str]:
 
 def advice(batch: Batch, holdout: Holdout) -> tuple[str, str]:
     if holdout.deploy:
-        return "Deploy the learned harness.", f"{holdout.reason} It is in harness/."
+        return "Deploy the learned harness.", f"{holdout.reason} harness/ is the learned harness."
     if batch.adopted:
         return "The learned harness is unproved.", f"{holdout.reason} Try harness/ on new instances first."
     rejected = ", and the learned one is in candidate/" if batch.candidate else ""

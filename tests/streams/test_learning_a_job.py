@@ -7,7 +7,7 @@ import time
 
 import pytest
 from months import ACT, LOOK, delivered, helped_in, month_of, months, on_months, total
-from scenes import ADD_UP, CAPABLE, INSTRUCTION, cast, edit, is_editor, prefers, works, writes
+from scenes import ADD_UP, CAPABLE, INSTRUCTION, WEAK, cast, edit, is_editor, prefers, works, writes
 from scripted import Failure, Reply, ScriptedServer, bash, steps
 
 from case_library import Library
@@ -30,7 +30,10 @@ def test_a_harness_that_holds_is_handed_over_with_its_evidence(tmp_path):
     spent = {each.id: each.tokens for each in batch.rollouts if each.stage == "holdout"}
     assert spent == {"reference@0004": held.tokens_before, "final@0004": held.tokens_after}
     assert held.runs_to_pay_back == math.ceil(server.tokens / (held.tokens_before - held.tokens_after))
-    assert batch.summary.startswith("Deploy the learned harness.") and held.measure in batch.summary
+    assert (
+        batch.summary.startswith("Deploy the learned harness.")
+        and "check one result by hand" in batch.summary
+    )
     assert (batch.status, batch.exit_code, batch.adopted, batch.candidate) == ("improved", 0, ("act",), None)
     assert load(batch.harness).hash == next(r.harness for r in batch.rollouts if r.id == "final@0004")
     assert [delivered(task) for task in batch.tasks] == [[total(number)] for number in (1, 2, 3, 4)]
@@ -102,6 +105,40 @@ def test_without_a_learned_harness_only_the_starting_one_runs(tmp_path):
     held = batch.holdout
     assert (held.before, held.after, held.deploy, held.runs_to_pay_back) == (100, 100, False, None)
     assert batch.candidate is None and delivered(batch.tasks[2]) == [total(3)]
+
+
+@pytest.mark.parametrize(("looks", "deploy"), [(0, True), (2, False)])
+def test_at_equal_quality_only_a_cheaper_harness_is_deployed_and_it_pays_in_dollars(tmp_path, looks, deploy):
+    def agent(request):
+        if month_of(request) != 3:
+            return ALWAYS(request)
+        dawdling = [bash(f"ls; echo {n}") for n in range(looks if "Act now" in request.system else 1)]
+        return steps(request, LOOK, *dawdling, bash(ADD_UP), "Saved the sum.")
+
+    prices = {"agentic": True, "judges": True, "input_price": 2, "output_price": 8}
+    batch, _ = on_months(tmp_path, cast(agent, writes(ACT)), 3, models={"openai/scripted": prices})
+    held = batch.holdout
+    assert (held.before, held.after, held.tied, held.deploy) == (100, 100, 1, deploy)
+    runs = math.ceil(batch.usd / (held.usd_before - held.usd_after)) if deploy else None
+    assert (held.runs_to_pay_back, held.pay_back_in) == (runs, "dollars")
+
+
+def test_a_weak_model_with_no_judge_is_told_that_only_form_was_measured(tmp_path):
+    def agent(request):
+        shown = "Brightwater" in request.prompt
+        return works(request) if shown else "I would add them up."
+
+    script = cast(agent, Plan=lambda request: {"adopt": ["preview-inputs"], "write": "nothing"})
+    batch, _ = on_months(tmp_path, script, **WEAK)
+    assert (batch.adopted, batch.holdout.before, batch.holdout.after) == (("preview-inputs",), 0, 100)
+    assert "does not show that the content is right" in batch.holdout.measure
+
+
+def test_a_task_with_side_effects_runs_no_more_often_for_the_holdout(tmp_path):
+    on_months(tmp_path, LEARNS, 3, **CAPABLE)
+    (tmp_path / "out").rename(tmp_path / "first")
+    batch, _ = on_months(tmp_path, LEARNS, allow_side_effects=1, **CAPABLE)
+    assert len(batch.rollouts) == 3 and not batch.holdout.deploy and "only once" in batch.holdout.reason
 
 
 def test_nothing_of_a_held_out_instance_reaches_whoever_makes_the_harness(tmp_path):
