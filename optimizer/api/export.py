@@ -81,7 +81,7 @@ def _export(
     support = {
         **(guards.hook_files(expected.for_guards()) if needs_hook else {}),
         **(mcp.server_files(tools) if tools else {}),
-        **(_reader_files() if needs_readers(harness) else {}),
+        **(_reader_files(harness) if needs_readers(harness) else {}),
     }
     code = {p: text for p, text in harness.files.items() if kind_of(p) in ("script", "guard") or p == TOOLSET}
     mapped = _agent_files(harness, target, project, guards.IN_PROJECT if needs_hook else None)
@@ -111,10 +111,14 @@ def _needs_hook(harness: Harness, expected: Expectations) -> bool:
     return bool(harness.of_kind("guard") or (own_first(harness) and expected.files))
 
 
-def _reader_files() -> dict[str, str]:
+def _reader_files(harness: Harness) -> dict[str, str]:
     """Beside the scripts, where they and the guards find `documents` without harnessopt."""
-    paths = sorted(READERS.glob("*.py"))
-    return {f"scripts/documents/{path.name}": path.read_text(encoding="utf-8") for path in paths}
+    # The tables need pandas, which a project should have to install only if they are used.
+    has_tables = any("tables" in text for path, text in harness.files.items() if path.endswith(".py"))
+    paths = sorted(READERS.glob("**/*.py" if has_tables else "*.py"))
+    return {
+        f"scripts/{p.relative_to(READERS.parent).as_posix()}": p.read_text(encoding="utf-8") for p in paths
+    }
 
 
 def _agent_files(harness: Harness, target: Target, project: Path, hook_command: str | None) -> AgentFiles:

@@ -1,0 +1,55 @@
+"""Clearing the mess of an export, where that can mean only one thing."""
+
+import datetime
+import re
+from collections import Counter
+
+import pandas as pd
+
+_DIGITS = r"(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,14}|0)(?:\.\d+)?"
+_AMOUNT = re.compile(rf"(?P<sign>-?)[$€£]? ?(?P<minus>-?)(?P<digits>{_DIGITS})|\([$€£]?(?P<owed>{_DIGITS})\)")
+
+
+def tidy(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """Text is stripped, amounts become numbers, and of spellings that differ in case the commonest wins."""
+    stripped = {
+        name: table.rename(columns=lambda label: str(label).strip()).map(_stripped).dropna(how="all")
+        for name, table in tables.items()
+    }
+    for label in {label for table in stripped.values() for label in table} - {"line"}:
+        holders = [table for table in stripped.values() if label in table]
+        counts = Counter(cell for table in holders for cell in table[label] if isinstance(cell, str))
+        usual = {text.casefold(): text for text, _ in reversed(counts.most_common())}
+        for table in holders:
+            cells = [usual[cell.casefold()] if isinstance(cell, str) else cell for cell in table[label]]
+            table[label] = _as_numbers(pd.Series(cells, table.index, object))
+    return {name: _without_totals(table).reset_index(drop=True) for name, table in stripped.items()}
+
+
+def _stripped(cell: object) -> object:
+    if isinstance(cell, datetime.datetime):
+        return cell.isoformat(" ").removesuffix(" 00:00:00")
+    return cell.strip() or None if isinstance(cell, str) else cell
+
+
+def _as_numbers(column: pd.Series) -> pd.Series:
+    """Only if every cell is one. A leading zero makes a code, which stays text."""
+    numbers = []
+    for cell in column:
+        if isinstance(cell, str) and (found := _AMOUNT.fullmatch(cell)):
+            sign = "-" if found["sign"] or found["minus"] or found["owed"] else ""
+            numbers.append(sign + (found["digits"] or found["owed"]).replace(",", ""))
+        elif cell is None or type(cell) in (int, float):
+            numbers.append(cell)
+        else:
+            return column
+    return pd.to_numeric(pd.Series(numbers, column.index, object))
+
+
+def _without_totals(table: pd.DataFrame) -> pd.DataFrame:
+    """A last row that adds up all the others is no record."""
+    numbers = table.select_dtypes("number")
+    if len(table) < 5 or not (last := numbers.iloc[-1].dropna()).any():
+        return table
+    adds_up = ((numbers.iloc[:-1][last.index].sum() - last).abs() < 0.01).all()
+    return table.iloc[:-1] if adds_up else table

@@ -1,0 +1,102 @@
+"""Exports as tidy tables, what a tool requires of them, and saving its result."""
+
+import json
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from office_tasks.documents import tables
+
+
+@pytest.fixture
+def loaded(tmp_path):
+    def loaded(**texts):
+        paths = [tmp_path / name.replace("_", ".") for name in texts]
+        for path, text in zip(paths, texts.values(), strict=True):
+            path.write_bytes(text.encode())
+        return tables.load(*paths)
+
+    return loaded
+
+
+def cells(table):
+    return json.loads(table.to_json(orient="values"))
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        (['"$1,234.50"', " 7 ", "(2.25)", "-€3", '""'], [1234.5, 7, -2.25, -3, None]),
+        (["0123", "45"], ["0123", "45"]),
+        (['"1,5"', "2"], ["1,5", "2"]),
+        (["12345678901234567890", "1"], ["12345678901234567890", "1"]),
+        (["NA", "None", "null"], ["NA", "None", "null"]),
+        (["North", " north", "North", "NORTH "], ["North"] * 4),
+    ],
+)
+def test_only_mess_with_one_meaning_is_cleared(loaded, written, read):
+    text = "\ufeffid, value\r\n" + "".join(f"r{n},{cell}\r\n" for n, cell in enumerate(written))
+    assert [row[1] for row in cells(loaded(a_csv=text)["a"][["id", "value"]])] == read
+
+
+def test_a_key_is_spelt_alike_in_all_tables(loaded):
+    found = loaded(a_csv="key\nAB-1\nAB-1\n", b_csv="key,n\n ab-1,2\n")
+    assert cells(found["b"]) == [["AB-1", 2]]
+
+
+@pytest.mark.parametrize(("last", "rows"), [("Total,15", 5), ("f,14", 6), ("f,0", 6)])
+def test_a_row_that_adds_up_the_others_is_no_record(loaded, last, rows):
+    assert len(loaded(a_csv=f"name,n\na,1\nb,2\nc,3\nd,4\ne,5\n{last}\n")["a"]) == rows
+
+
+def test_records_logs_and_lists_are_tables_too(loaded):
+    log = "2025-01-02 10:00:01 INFO [web] took long user=ann\n2025-01-02 10:00:09 ERROR [db] gone\n"
+    found = loaded(a_json='{"rows": [{"who": {"name": "Ann"}}]}', b_log=log, c_txt="Ann Lee\nBo Chan\n")
+    assert (list(found["a"]), list(found["c"])) == (["who_name"], ["line"])
+    assert list(found["b"]) == ["date", "time", "level", "field4", "user", "line"]
+    assert cells(found["b"])[1][2:5] == ["ERROR", "db", None]
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("day,state,sum\n2025-01-02,open,1\n", "no column amount"),
+        ("day,state,amount\n2025-01-02,open,1 EUR\n", "amount used to hold a number"),
+        ("day,state,amount\n2025-01-02,lost,1\n", "state holds 'lost'"),
+        ("day,state,amount\n02/01/2025,open,1\n", "day holds '02/01/2025'"),
+    ],
+)
+def test_a_table_that_has_drifted_is_refused(loaded, text, fault):
+    usual = loaded(a_csv="day,state,amount\n" + "2024-05-06,open,2\n2024-05-07,shut,3\n" * 3)["a"]
+    tables.require(loaded(b_csv="amount,state,day,more\n9,shut,2030-11-12,x\n")["b"], tables.outline(usual))
+    with pytest.raises(ValueError, match=fault):
+        tables.require(loaded(b_csv=text)["b"], tables.outline(usual))
+
+
+SUMS = pd.Series({"a": 12.5, "b": 0.1 + 0.15}, name="amount").rename_axis("kind")
+
+
+@pytest.mark.parametrize(
+    ("result", "name", "columns", "text"),
+    [
+        (SUMS, "out.csv", ["kind", "total"], "kind,total\na,12.50\nb,0.25\n"),
+        (SUMS.reset_index().assign(spare=1), "out.csv", ["amount", "kind"], "amount,kind\n12.50,a\n0.25,b\n"),
+        (SUMS, "out.json", [], '{\n  "a": 12.5,\n  "b": 0.25\n}\n'),
+        ({"b", "a"}, "out.txt", [], "a\nb\n"),
+        (0.1 + 0.2, "out.txt", [], "0.3\n"),
+    ],
+)
+def test_a_result_is_saved_in_the_form_of_its_file(tmp_path, result, name, columns, text):
+    tables.save(result, tmp_path / name, columns)
+    assert (tmp_path / name).read_text() == text
+
+
+def test_columns_are_not_guessed(tmp_path):
+    with pytest.raises(ValueError, match="must have the columns kind, total"):
+        tables.save(SUMS.reset_index().assign(spare=1), tmp_path / "out.csv", ["kind", "total"])
+
+
+def test_text_stays_text_in_a_workbook(tmp_path):
+    tables.save(["=1+1"], tmp_path / "out.xlsx")
+    assert openpyxl.load_workbook(tmp_path / "out.xlsx").active["A2"].data_type == "s"
