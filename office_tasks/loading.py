@@ -66,8 +66,8 @@ def _load(found: Found, scratch: Path) -> LoadedTask:
 def _find(spec: str) -> list[Found]:
     location, wanted = _split(spec)
     root = Path(os.path.expanduser(location))  # noqa: PTH111 - Path.expanduser raises for an unknown user
-    # A task folder called `office` wins over the built-in set; any other folder of that name does not.
-    if catalog.is_builtin(spec) and not _sources_in(root):
+    # A folder called `jobs` wins over the built-in set only if it holds tasks.
+    if catalog.is_builtin(spec) and not (_exists(location) and any(_search(root))):
         return list(catalog.expand(spec))
     if not _exists(location):
         raise TaskError(f"There is no task or folder {location!r}.{_suggestion(location)}")

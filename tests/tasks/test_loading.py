@@ -138,3 +138,11 @@ def test_yaml_keeps_what_was_typed(task_folder, graded):
 def test_a_faulty_folder_is_named(folder, tmp_path, files, message):
     with pytest.raises(TaskError, match=message):
         load_task(str(folder(files)), tmp_path)
+
+
+def test_a_folder_that_is_named_like_a_built_in_set_wins_only_if_it_holds_tasks(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "jobs" / "march").mkdir(parents=True)
+    assert len(task_names("jobs")) == 12
+    (tmp_path / "jobs" / "march" / "task.md").write_text("Write a note.")
+    assert task_names("jobs") == [str(tmp_path / "jobs" / "march")]
