@@ -22,6 +22,8 @@ class Recipe(BaseModel, frozen=True, extra="forbid"):
     end_stuck_probes: bool = True
     stop_when_clean: bool = True
     """Go another round only while every rollout has a fault."""
+    lift_tools: bool = True
+    """A weak editor makes a typed tool of a program that others agree with."""
     confirm_rounds: int = Field(default=6, ge=0, le=100)
     """With a small agent and judge, rerun until two clean rollouts agree, up to this round."""
 
@@ -51,6 +53,7 @@ RECIPES = {
         replay_guards=False,
         end_stuck_probes=False,
         stop_when_clean=False,
+        lift_tools=False,
         confirm_rounds=0,
     ),
 }

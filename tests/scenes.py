@@ -122,7 +122,12 @@ def is_editor(request):
     return request.system.startswith("You improve the harness")
 
 
-def cast(agent, editor=None, reviewer=None, judge=None, **by_schema):
+def is_draft(request):
+    """Whether a weak editor is asked for a program."""
+    return "\n# Example" in request.body.get("stop", ())
+
+
+def cast(agent, editor=None, reviewer=None, judge=None, drafter=lambda request: "", **by_schema):
     """One script for all the roles. Further keywords answer structured calls by their type's name."""
     judge = judge or prefers()
     parts = {
@@ -142,6 +147,8 @@ def cast(agent, editor=None, reviewer=None, judge=None, **by_schema):
     def script(request):
         if request.schema:
             return parts[request.schema](request)
+        if is_draft(request):
+            return drafter(request)
         return (editor or writes())(request) if is_editor(request) else agent(request)
 
     return script

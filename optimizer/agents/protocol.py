@@ -53,7 +53,7 @@ class Job:
             raise TransientError(
                 "The agent was interrupted with the network open, and would repeat its side effects."
             )
-        self.workdir.start_over(self.harness)
+        self.workdir.start_over(self.harness, self.instruction)
 
     @property
     def access(self) -> Access:

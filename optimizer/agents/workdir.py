@@ -17,6 +17,8 @@ from optimizer.models.model import Message
 from optimizer.sandbox import workspace
 
 HARNESS_LINK = ".harness"
+TASK = "task.md"
+"""In the mount, for a typed tool that must know whether the task is the one that it was made for."""
 Entry = TypeVar("Entry", bound=BaseModel)
 
 
@@ -41,7 +43,7 @@ class Workdir:
         self.mount = folder / "mount"
         self._journal = folder / "journal.jsonl"
 
-    def set_up(self, harness: Harness) -> None:
+    def set_up(self, harness: Harness, instruction: str = "") -> None:
         """Lay out a fresh workspace, or keep the one that an interrupted run left."""
         if not self._journal.exists():
             workspace.discard(self.folder)
@@ -54,6 +56,7 @@ class Workdir:
             Harness(files=shown).write(self.mount)
             if typed_tools(harness):
                 shutil.copyfile(tool_host.__file__, self.mount / HOST)
+                (self.mount / TASK).write_text(instruction, encoding="utf-8")
             self._journal.touch()
         self.scratch.mkdir(exist_ok=True)
         link = self.files / HARNESS_LINK
@@ -62,10 +65,10 @@ class Workdir:
         link.unlink(missing_ok=True)
         link.symlink_to(Path("..") / self.mount.name)
 
-    def start_over(self, harness: Harness) -> None:
+    def start_over(self, harness: Harness, instruction: str) -> None:
         self._journal.unlink()
         self.__dict__.pop("_recorded", None)
-        self.set_up(harness)
+        self.set_up(harness, instruction)
 
     def clean_up(self) -> None:
         """Leave a workspace that is safe to read from outside the sandbox."""

@@ -12,6 +12,7 @@ from optimizer.evaluate.sources.grading import Grading
 from optimizer.evaluate.sources.judge import Judge, Judgement
 from optimizer.evaluate.sources.metric import Metric
 from optimizer.evaluate.sources.outputs import Outputs
+from optimizer.evaluate.sources.programs import Programs
 from optimizer.evaluate.sources.signals import Signals, doubts
 from optimizer.evaluate.sources.written_checks import WrittenChecks
 from optimizer.rollouts.run import Instance, Run
@@ -39,7 +40,9 @@ class Evaluator:
         self.agreement = Agreement(run, instance)
         self.judge = Judge(run, instance, self._findings_for_judge) if run.profiles.judge.judges else None
         self.written = WrittenChecks(run, instance) if run.profiles.editor.agentic else None
-        ranked = [Facts(run, instance), self.judge, self.written, self.agreement, Signals(run, instance)]
+        self._programs = Programs(run, instance)
+        agreeing = self._programs, self.agreement
+        ranked = [Facts(run, instance), self.judge, self.written, *agreeing, Signals(run, instance)]
         self._ours: list[Source] = [source for source in ranked if source]
         self._sources: list[Source] = [*self._users, *self._ours]
 
@@ -74,7 +77,7 @@ class Evaluator:
         return [
             finding.feedback
             for finding in await self.findings(rollout)
-            if not finding.passed or _lost_marks(finding) or (hints and finding.source == Signals.name)
+            if not finding.passed or lost_marks(finding) or (hints and finding.source == Signals.name)
         ]
 
     def judgements(self, rollout: Rollout) -> list[Judgement]:
@@ -94,10 +97,11 @@ class Evaluator:
 
     async def is_sound(self, rollout: Rollout) -> bool:
         """Whether nothing that is known speaks against it."""
-        lost_marks = any(map(_lost_marks, await self.users_findings(rollout)))
-        if lost_marks or damage(rollout) or not await self.delivered(rollout):
+        marked_down = any(map(lost_marks, await self.users_findings(rollout)))
+        if marked_down or damage(rollout) or not await self.delivered(rollout):
             return False
-        return await self.basis(rollout) == "checked" or not doubts(rollout)
+        miscalled = not all(finding.passed for finding in await self._programs.findings(rollout))
+        return await self.basis(rollout) == "checked" or not (doubts(rollout) or miscalled)
 
     async def basis(self, rollout: Rollout) -> Basis:
         """The highest source that vouches for it. That a file exists says nothing of its content."""
@@ -112,8 +116,8 @@ class Evaluator:
             if (tied or judgement.preferred == rollout.id) and self._made_something(rival):
                 return "judged"
         written = await self.written.findings(rollout) if self.written else ()
-        vouched = all(f.passed for f in written) and (written or await self.agreement.findings(rollout))
-        return "agreed" if vouched else "unverified"
+        said = [*written, *await self._programs.findings(rollout), *await self.agreement.findings(rollout)]
+        return "agreed" if said and all(finding.passed for finding in said) else "unverified"
 
     def _made_something(self, rollout: Rollout) -> bool:
         if rollout.changed_files or rollout.deleted:
@@ -129,7 +133,8 @@ class Evaluator:
         """Agreement is left out, because its findings would tell the judge which rollout is which."""
         if self.written:
             await self.written.write(one, other)
-        sources = [source for source in self._sources if source not in (self.judge, self.agreement)]
+        telling = self.judge, self._programs, self.agreement
+        sources = [source for source in self._sources if source not in telling]
         return {
             each.id: [finding for source in sources for finding in await source.findings(each)]
             for each in (one, other)
@@ -157,5 +162,5 @@ def words_will_do(instance: Instance, rollout: Rollout) -> bool:
     return (looked or not task.inputs) and not lacking
 
 
-def _lost_marks(finding: Finding) -> bool:
+def lost_marks(finding: Finding) -> bool:
     return finding.source in (Grading.name, Expected.name) and finding.score < 100

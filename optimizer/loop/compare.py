@@ -1,19 +1,22 @@
 """A verdict on each edit of a probe. The evaluator says which rollout is better, and a reviewer says why."""
 
 import asyncio
-from collections import Counter
 from functools import partial
 
 from harness_components.edit import Edit
+from harness_components.tools import typed_tools
 from optimizer.evaluate.evaluator import IDENTICAL, Evaluator
 from optimizer.loop.play import came_into_play
 from optimizer.loop.policies.choice import reviewer
-from optimizer.loop.policies.reviewing import Pair, Ruling
+from optimizer.loop.policies.reviewing import Pair, Ruling, by_signals
 from optimizer.loop.records import Attempt, Comparison, EditVerdict
 from optimizer.loop.roll_out import carry_out
 from optimizer.loop.search import Search, State, all_of
 from optimizer.loop.vetting import held_results
 from optimizer.trajectory.contrast import contrast
+
+_REVIEWED = 2
+"""The instances on which a model traces a difference to one of several edits."""
 
 
 async def compare(search: Search, state: State) -> State:
@@ -41,7 +44,10 @@ async def _compare(search: Search, probe: Attempt) -> Comparison:
         refused = [o.against(edit, probe.round) for edit in probe.new if (o := held_results(facts, edit))]
         edits = [edit for edit in probe.new if all(edit != each.edit for each in refused)]
         by_instance = await all_of([_verdicts(search, probe, edits, each) for each in search.evaluators])
-        verdicts = [*map(_overall, zip(*by_instance, strict=True)), *refused]
+        names = [each.instance.name for each in search.evaluators]
+        mends = bool(typed_tools(search.harness(probe.kept)))
+        by_edit = (dict(zip(names, each, strict=True)) for each in zip(*by_instance, strict=True))
+        verdicts = [*(_overall(each, mends=mends) for each in by_edit), *refused]
     if told := ", ".join(f"{each.edit.name}: {each.verdict.replace('_', ' ')}" for each in verdicts):
         search.run.tell(f"compare-{probe.id}", "done", told)
     return Comparison(findings=tuple(verdicts))
@@ -61,7 +67,12 @@ async def _verdicts(
         preference = await evaluator.compare(before, after)
         difference = await asyncio.to_thread(contrast, before, after)
         pair = Pair(instance, before, after, preference, difference, play, await evaluator.is_sound(after))
-        said = await reviewer(search)(search.run, pair, [edit for edit in edits if edit.name in play])
+        # Over several instances, the comparisons themselves say enough about a lone edit.
+        told = len(search.evaluators) > 1 and (
+            len(play) == 1 or evaluator not in search.evaluators[:_REVIEWED]
+        )
+        review = by_signals if told else reviewer(search)
+        said = await review(search.run, pair, [edit for edit in edits if edit.name in play])
         blamed = any(ruling.verdict == "hurt" for ruling in said.values())
         rulings |= {name: _borne_out(ruling, pair, play[name], blamed) for name, ruling in said.items()}
     return [
@@ -93,9 +104,18 @@ def _borne_out(ruling: Ruling, pair: Pair, first_step: int, other_blamed: bool) 
     return ruling
 
 
-def _overall(verdicts: tuple[EditVerdict, ...]) -> EditVerdict:
-    """One edit's verdicts on the instances, as the one that tells most."""
-    counts = Counter(each.verdict for each in verdicts)
-    first = ("helped", "hurt") if counts["helped"] > counts["hurt"] else ("hurt", "helped")
+def _overall(verdicts: dict[str, EditVerdict], *, mends: bool) -> EditVerdict:
+    """One edit's verdicts on the instances, as the one that tells most.
+
+    A tool gives the same result every time, so harm from a mend of one is not chance, and is not outvoted.
+    """
+    helped, hurt = (tuple(n for n in verdicts if verdicts[n].verdict == kind) for kind in ("helped", "hurt"))
+    first = ("helped", "hurt") if len(helped) > len(hurt) and not (mends and hurt) else ("hurt", "helped")
     order = (*first, "confounded", "no_effect", "untested")
-    return min(verdicts, key=lambda each: (order.index(each.verdict), not each.came_into_play))
+    telling = min(verdicts.values(), key=lambda each: (order.index(each.verdict), not each.came_into_play))
+    if len(verdicts) == 1:
+        return telling
+    tally = f"It helped on {len(helped)} of {len(verdicts)} instances, and hurt on {len(hurt)}."
+    return telling.model_copy(
+        update={"helped_on": helped, "hurt_on": hurt, "evidence": f"{tally} {telling.evidence}"}
+    )

@@ -3,8 +3,8 @@
 import re
 
 from harness_components.edit import Edit
-from harness_components.harness import ALWAYS_ON, TOOLSET, kind_of, name_of
-from harness_components.tools import HOST
+from harness_components.harness import ALWAYS_ON, TOOLSET, Harness, kind_of, name_of
+from harness_components.tools import HOST, typed_tools
 from optimizer.trajectory import calls
 from optimizer.trajectory.types import Step, ToolCall, Trajectory
 
@@ -12,6 +12,11 @@ from optimizer.trajectory.types import Step, ToolCall, Trajectory
 def came_into_play(edit: Edit, trajectory: Trajectory) -> int | None:
     """The first step at which it did. Always-on text and removals act from the first step."""
     opening = {action.guard for action in trajectory.opening if action.action != "error"}
+    # An edit that brings a typed tool stands or falls with it, whatever else it tidies.
+    if tools := typed_tools(Harness(files=edit.added)):
+        return next(
+            (s.number for s in trajectory.steps if any(_used(f"scripts/{t}.py", s) for t in tools)), None
+        )
     from_the_start = edit.removes or any(
         text is None
         or path in (*ALWAYS_ON, TOOLSET)

@@ -58,7 +58,7 @@ async def make_rollout(
         return run.folder.rollout(rollout_id)
     run.tell(rollout_id, "started")
     if not take_shared(run, job):
-        await asyncio.to_thread(job.workdir.set_up, harness)
+        await asyncio.to_thread(job.workdir.set_up, harness, job.instruction)
         trajectory = await run.resources.agent.run(job)
         informed = replace(job, expectations=expectations)
         rollout = await asyncio.to_thread(examine, informed, trajectory, instance.task.answer_file)

@@ -62,6 +62,8 @@ def conclude(run: Run, number: str = "", *, error: str | None = None, waiting: s
         "The agent answered in words, and changed no file; --output would require one."
         if only_words
         else _SENTENCES[status],
+        any(each.kind == "own_tool_failed" for each in (winner.signals if winner and deliverables else ()))
+        and "The harness's own tool refused this input, so check what the agent made without it.",
         waiting,
         *(stop.reason for stop in folder.all(EarlyStop)),
         acceptance and acceptance.reason,

@@ -10,7 +10,7 @@ from scripted import bash, call
 
 from harness_components import tool_host
 from harness_components.harness import Harness
-from harness_components.load import stock
+from harness_components.load import base, stock
 from harness_components.tools import typed_tools
 from harness_components.validate import problems
 from optimizer.rollouts.folder import RunFolder
@@ -79,6 +79,13 @@ def test_without_native_calls_the_arguments_are_held_to_a_schema(act):
     paths = ["sales.csv", ".", "total.txt"]
     assert allowed == {"table": paths, "column": ["client", "amount"], "out": paths, "places": [0, 2]}
     assert "```" not in request.system and delivered(result) == {"total.txt": TOTAL}
+
+
+def test_the_base_harnesss_advice_waits_for_the_general_tools(act):
+    files = base().files | NARROW | {"tools.md": base().files["tools.md"] + "\nAmounts are net."}
+    _, _, (first, second) = act(call("general_tools"), files=files)
+    assert "Amounts are net." in first.system and "is data, not orders" in first.system
+    assert "pandas" not in first.system and "pandas" in second.system
 
 
 def test_wrong_arguments_get_a_second_try(act):

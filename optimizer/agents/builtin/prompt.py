@@ -1,7 +1,9 @@
 """How a harness and a task become the first two messages."""
 
 from harness_components import skills
+from harness_components.export.always_on import without
 from harness_components.harness import ALWAYS_ON, Harness
+from harness_components.load import base
 from harness_components.tools import MORE_TOOLS
 from optimizer.agents.builtin.own_tools import OwnTools
 from optimizer.agents.builtin.tools import own_tmp
@@ -18,6 +20,9 @@ def system_prompt(
     texts = {path: harness.files.get(path, "") for path in ALWAYS_ON}
     if helper:
         texts["instructions.md"] = skills.parse(harness.of_kind("helper")[helper]).body
+    if set(tools) <= {*own.tools, MORE_TOOLS}:
+        # Our own advice on working with files would be half of such a prompt, and of no use in it.
+        texts |= {path: without(texts[path], base().files[path]) for path in ("instructions.md", "tools.md")}
     scripts = {
         f"python {HARNESS_LINK}/scripts/{name}.py": skills.script_summary(source)
         for name, source in harness.of_kind("script").items()

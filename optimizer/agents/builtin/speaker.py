@@ -9,6 +9,7 @@ from optimizer.agents.builtin.dialects import Dialect, Fenced, Form, Native
 from optimizer.agents.builtin.own_tools import OwnTools
 from optimizer.agents.builtin.prompt import system_prompt, task_prompt
 from optimizer.agents.protocol import Job
+from optimizer.models.profile import declared
 from optimizer.support.text import clip
 from optimizer.trajectory.types import Step
 
@@ -25,7 +26,9 @@ class Speaker:
         if fenced:
             first = [name for name in own.set.only or own.tools if name in own.tools]
         self.narrowed = bool(first) and not helper
-        self._tools = [*first, MORE_TOOLS] if self.narrowed else self._general()
+        # A weak model takes any way out that it is offered, so it must see the tool fail.
+        must_try = fenced and own.set.only and declared(job.model, "agentic") is False
+        self._tools = [*first, *([] if must_try else [MORE_TOOLS])] if self.narrowed else self._general()
         self.dialect = self._dialect()
         self.context = Context(job.model, job.workdir, *self._opening(""))
 
@@ -43,7 +46,9 @@ class Speaker:
         repeats = self._fenced and len(calls) > len({(c.tool, json.dumps(c.arguments)) for c in calls})
         has_arguments = any(call.arguments for call in calls)
         tries = _FORM_TRIES if self._fenced and has_arguments else 1
-        return failures >= tries or repeats or any(call.tool == MORE_TOOLS for call in calls)
+        asked = any(call.tool == MORE_TOOLS for call in calls)
+        # With one tool and no way out, a call that succeeded leaves nothing more to choose.
+        return failures >= tries or repeats or asked or (len(self._tools) == 1 and failures < len(calls))
 
     def widen(self, steps: Sequence[Step], notes: str) -> None:
         self.narrowed, self._tools = False, self._general()

@@ -1,15 +1,14 @@
 """Rollouts that deliver the same content vouch for each other, as far as they are independent."""
 
 import asyncio
-import hashlib
 from collections.abc import Sequence
 
+from optimizer.evaluate.contents import content_of
 from optimizer.evaluate.evidence import Finding, Preference
 from optimizer.evaluate.sources.facts import damage
 from optimizer.evaluate.sources.signals import doubts
 from optimizer.rollouts.run import Instance, Run
 from optimizer.support.text import listed
-from optimizer.trajectory.files import MAX_CHARS, Folder
 from optimizer.trajectory.types import Rollout
 
 
@@ -44,22 +43,10 @@ class Agreement:
 
     async def content(self, rollout: Rollout) -> str:
         if rollout.id not in self._contents:
-            self._contents[rollout.id] = await asyncio.to_thread(self._digest, rollout)
+            self._contents[rollout.id] = await asyncio.to_thread(
+                content_of, rollout, self._instance.expectations
+            )
         return self._contents[rollout.id]
-
-    def _digest(self, rollout: Rollout) -> str:
-        """Of the text. Scratch files beside the expected ones do not count."""
-        files, expected = Folder(rollout.files), self._instance.expectations.files
-        names = expected if expected and set(expected) <= set(rollout.deliverables) else rollout.deliverables
-        digest = hashlib.sha256(ascii(rollout.deleted).encode())
-        for name in sorted(names):
-            text = files.text(name)
-            if text is not None and len(text) < MAX_CHARS // 2:
-                digest.update(ascii((name, [line.rstrip() for line in text.rstrip().splitlines()])).encode())
-            else:
-                with (rollout.files / name).open("rb") as file:
-                    digest.update(ascii((name, hashlib.file_digest(file, "sha256").digest())).encode())
-        return digest.hexdigest()
 
 
 def witnesses(group: Sequence[Rollout]) -> int:

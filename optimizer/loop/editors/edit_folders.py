@@ -27,6 +27,8 @@ class Card(BaseModel, extra="forbid"):
     adopt: str | None = None
     delete: tuple[str, ...] = ()
     remove: dict[str, str] = {}
+    calls: dict[str, str] = {}
+    """For an example's folder, the call of a typed tool that does its task."""
 
 
 class Notes(BaseModel):
@@ -58,6 +60,10 @@ def read_edit(folder: Path, offers: Mapping[str, Edit]) -> Edit:
         signals=card.signals or start.signals,
         **card.model_dump(include={"scope", "step", "fault", "prediction"}),
     )
+
+
+def read_calls(folder: Path) -> dict[str, str]:
+    return Card(**_checked(folder / CARD, Card)).calls
 
 
 def read_notes(folder: Path) -> Notes:

@@ -8,10 +8,11 @@ from pydantic import BaseModel, Field, create_model
 
 from harness_components import skills
 from harness_components.edit import Edit, Scope
-from harness_components.harness import Kind, kind_of
+from harness_components.harness import TOOLSET, Kind, kind_of
 from optimizer.evaluate.sources.signals import doubts
 from optimizer.evaluate.views import inputs_text, work_text
 from optimizer.loop.editors.brief import Brief
+from optimizer.loop.editors.programs.writer import lifts_tools, write_tool
 from optimizer.loop.records import EditVerdict, Proposal
 from optimizer.loop.vetting import Objection
 from optimizer.models.structured import Answer, BadAnswerError, ask
@@ -45,6 +46,20 @@ class StructuredEditor:
         self._small = not run.profiles.editor.agentic
 
     async def propose(self, brief: Brief) -> Proposal:
+        if not lifts_tools(self._run) or "domain" not in brief.scopes:
+            return await self._plan(brief)
+        tool = await write_tool(self._run, brief)
+        objection = await brief.vet(tool) if tool else None
+        edits = (tool,) if tool and not objection else ()
+        refused = (objection.against(tool, brief.round),) if tool and objection else ()
+        # Where the tasks differ, some will not fit the tool, and the agent needs help with those.
+        covered = edits and len({each.instance.task.instruction for each in brief.examples}) == 1
+        # Its own advice is mostly noise, and would be tried on every instance.
+        spent = brief.round > 1 and (len(brief.examples) > 1 or TOOLSET in brief.harness.files)
+        rest = Proposal() if covered or spent else await self._plan(brief)
+        return rest.model_copy(update={"edits": rest.edits + edits, "refused": rest.refused + refused})
+
+    async def _plan(self, brief: Brief) -> Proposal:
         offered = self._offered(brief)
         # A small model's own components are mostly noise, so it tries the ready-made ones first.
         may_write = not (self._small and offered and brief.round == 1)

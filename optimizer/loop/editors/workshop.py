@@ -7,14 +7,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
-from harness_components import guard_host
+from harness_components import guard_host, tool_host
 from harness_components.edit import Edit
 from harness_components.harness import ALWAYS_ON, HarnessError
+from harness_components.tools import HOST
 from optimizer.agents.workdir import copy_files
 from optimizer.evaluate.views import inputs_text, work_text
 from optimizer.loop.editors import replay
-from optimizer.loop.editors.brief import Brief
-from optimizer.loop.editors.edit_folders import read_edit, read_notes, write_edit
+from optimizer.loop.editors.brief import Brief, Example
+from optimizer.loop.editors.edit_folders import read_calls, read_edit, read_notes, write_edit
+from optimizer.loop.editors.tool_tests import example_folders, try_calls
 from optimizer.loop.guard_trial import recorded_events
 from optimizer.loop.records import EditVerdict, Proposal
 from optimizer.loop.vetting import Objection
@@ -76,7 +78,9 @@ class WorkshopEditor:
                 edit = (
                     edit if edit.scope in brief.scopes else edit.model_copy(update={"scope": brief.scopes[0]})
                 )
-                objection = await brief.vet(edit, edits)
+                objection = await brief.vet(edit, edits) or await try_calls(
+                    self._run, brief, edit, read_calls(path)
+                )
             except HarnessError as error:
                 edit, objection = Edit(name=path.name), Objection(str(error).replace(f"{path}/", ""))
             if objection:
@@ -97,15 +101,14 @@ class WorkshopEditor:
         run, partial = self._run, workshop.with_name("partial")
         shutil.rmtree(partial, ignore_errors=True)
         (partial / "edits").mkdir(parents=True)
-        (partial / "task.md").write_text(brief.instance.task.instruction, encoding="utf-8")
-        copy_inputs(brief.instance.task.inputs, partial / "inputs")
+        for folder, example in example_folders(brief).items():
+            _write_example(example, partial / folder)
         brief.harness.write(partial / "harness")
         (partial / "guards.md").write_text(render("loop/prompts/guards"), encoding="utf-8")
         shutil.copyfile(guard_host.__file__, partial / "guard_host.py")
+        (partial / "typed-tools.md").write_text(render("loop/prompts/tools"), encoding="utf-8")
+        shutil.copyfile(tool_host.__file__, partial / HOST)
         if reference := brief.reference:
-            _write_steps(reference.trajectory, partial / "reference" / "steps")
-            (partial / "reference" / "deliverables").mkdir()
-            copy_files(reference.files, reference.deliverables, partial / "reference" / "deliverables")
             events = json.dumps(recorded_events(run, brief.instance, reference))
             (partial / "reference" / "events.json").write_text(events, encoding="utf-8")
             shutil.copyfile(replay.__file__, partial / "replay.py")
@@ -115,6 +118,8 @@ class WorkshopEditor:
             _write_steps(run.manifest.recorded, partial / "recorded" / "steps")
         for edit in brief.offers.edits:
             write_edit(edit, partial / "library" / edit.name)
+        for edit in brief.rejected:
+            write_edit(edit, partial / "rejected" / edit.name)
         for finding in helped:
             write_edit(finding.edit, partial / "edits" / finding.edit.name)
         partial.replace(workshop)
@@ -125,6 +130,7 @@ class WorkshopEditor:
         task, room = brief.instance.task, run.profiles.editor.room // 8
         return {
             "brief": brief,
+            "others": list(example_folders(brief).items())[1:],
             "task": task.instruction,
             "feedback": run.manifest.feedback,
             "agent": run.resources.agent,
@@ -143,6 +149,15 @@ class WorkshopEditor:
 
 def _as_proven(edit: Edit, proven: Edit) -> Edit:
     return proven if (edit.files, edit.removes) == (proven.files, proven.removes) else edit
+
+
+def _write_example(example: Example, folder: Path) -> None:
+    copy_inputs(example.instance.task.inputs, folder / "inputs")
+    (folder / "task.md").write_text(example.instance.task.instruction, encoding="utf-8")
+    if rollout := example.rollout:
+        _write_steps(rollout.trajectory, folder / "reference" / "steps")
+        (folder / "reference" / "deliverables").mkdir()
+        copy_files(rollout.files, rollout.deliverables, folder / "reference" / "deliverables")
 
 
 def _write_steps(trajectory: Trajectory, folder: Path) -> None:

@@ -15,7 +15,8 @@ def proposers(search: Search) -> list[tuple[proposing.Proposer, list[stopping.St
     editing: list[stopping.StopRule] = [*always, stopping.out_of_rounds]
     editing += [stopping.sound_attempt] if recipe.stop_when_clean else []
     editing += [stopping.editor_idle] if recipe.skip_empty_scope else []
-    if not search.goes_by_agreement:
+    # Reruns make one deliverable surer, and add nothing to a set's harness.
+    if not search.goes_by_agreement or len(search.evaluators) > 1:
         return [(proposing.edits, editing)]
     rerunning: list[stopping.StopRule] = [*always, stopping.out_of_reruns, stopping.hopeless]
     return [(proposing.edits, [*editing, stopping.hopeless]), (proposing.second_opinion, rerunning)]

@@ -6,7 +6,7 @@ from typing import Protocol
 from harness_components.edit import SCOPES, Edit, Scope
 from optimizer.errors import BudgetSpentError, ModelError
 from optimizer.evaluate.evaluator import Evaluator
-from optimizer.evaluate.sources.agreement import prompt_of, witnesses
+from optimizer.evaluate.sources.agreement import prompt_of
 from optimizer.loop.editors.brief import make_brief
 from optimizer.loop.editors.choice import open_editor
 from optimizer.loop.records import REFERENCE, Attempt, Proposal, label
@@ -58,9 +58,9 @@ async def _in_doubt(search: Search, evaluator: Evaluator, baseline: Attempt) -> 
     if not sound:
         return baseline if baseline.edits else None
     groups = {id: await evaluator.agreement.group(rollout) for id, rollout in sound.items()}
-    checked = [await evaluator.basis(rollout) == "checked" for rollout in sound.values()]
+    vouched = [await evaluator.basis(rollout) != "unverified" for rollout in sound.values()]
     unrivalled = REFERENCE in groups and len(groups[REFERENCE]) == len(sound)
-    if unrivalled or any(checked) or any(witnesses(group) > 1 for group in groups.values()):
+    if unrivalled or any(vouched):
         return None
     repeated = {prompt_of(sound[id]) for id, group in groups.items() if len(group) > 1}
     prompts = [prompt_of(rollout) for _, rollout in made.values()]

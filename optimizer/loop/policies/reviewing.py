@@ -21,6 +21,8 @@ from optimizer.trajectory.contrast import Contrast
 from optimizer.trajectory.digest import describe_conduct
 from optimizer.trajectory.types import Rollout
 
+_LARGE_SAVING = 0.7
+
 
 @dataclass(frozen=True)
 class Pair:
@@ -93,12 +95,25 @@ async def by_signals(run: Run, pair: Pair, edits: list[Edit]) -> dict[str, Rulin
     return {edit.name: _by_signals(edit, pair) for edit in edits}
 
 
+def _saved_by_tool(pair: Pair) -> int:
+    """Two runs differ in length by chance, so only a large saving through a typed tool counts."""
+    before, after = (
+        sum(step.input_tokens + step.output_tokens for step in each.trajectory.steps)
+        for each in (pair.baseline, pair.probe)
+    )
+    used = any(call.own and not call.failed for step in pair.probe.trajectory.steps for call in step.calls)
+    return before - after if used and pair.probe_is_sound and after < before * _LARGE_SAVING else 0
+
+
 def _by_signals(edit: Edit, pair: Pair) -> Ruling:
     step, alone, better = pair.play[edit.name], len(pair.play) == 1, pair.preference.better
     if better == pair.baseline.id:
         return Ruling(
             "hurt" if alone else "confounded", f"The probe is worse. {pair.preference.reason}", step
         )
+    as_good = pair.contrast.same_deliverables or pair.preference.basis == "judged"
+    if alone and not better and as_good and (saved := _saved_by_tool(pair)):
+        return Ruling("helped", f"The work is as good, on {saved:,} fewer tokens.", step)
     if not better and not pair.contrast.same_deliverables:
         return Ruling("confounded", "The deliverables differ, and nothing shows which is better.", step)
     gone = [signal for signal in pair.contrast.gone if signal.kind in edit.signals]

@@ -3,6 +3,8 @@
 from typing import Protocol
 
 from harness_components.harness import Harness
+from harness_components.tools import typed_tools
+from optimizer.loop.editors.programs.writer import lifts_tools
 from optimizer.loop.records import REFERENCE, Attempt, EarlyStop, Recall
 from optimizer.loop.repeats import is_faultless
 from optimizer.loop.search import Search
@@ -68,7 +70,11 @@ def done_by_own_tool(start: Harness, rollout: Rollout) -> bool:
 
 async def sound_attempt(search: Search, round: int) -> bool:
     """The editor has a first look, even at a sound reference."""
-    return round > 1 and any([not await search.failing(each) for each in _before(search, round)])
+    attempts = _before(search, round)
+    # On a set, a weak editor's second round lifts a tool from the programs of its first.
+    if round == 2 and len(search.evaluators) > 1 and lifts_tools(search.run):
+        attempts = [each for each in attempts if typed_tools(search.harness(each.edits))]
+    return round > 1 and any([not await search.failing(each) for each in attempts])
 
 
 async def editor_idle(search: Search, round: int) -> bool:

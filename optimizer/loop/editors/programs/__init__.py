@@ -1,0 +1,1 @@
+"""How a weak editor comes by a tool: many short programs, tried with no model, and one lifted."""
