@@ -27,7 +27,8 @@ def cells(table):
 @pytest.mark.parametrize(
     ("written", "read"),
     [
-        (['"$1,234.50"', " 7 ", "(2.25)", "-€3", '""'], [1234.5, 7, -2.25, -3, None]),
+        (['"$1,234.50"', " 7 ", "(2.25)", "-$3", '""'], [1234.5, 7, -2.25, -3, None]),
+        (["$5", "€5"], ["$5", "€5"]),
         (["0123", "45"], ["0123", "45"]),
         (['"1,5"', "2"], ["1,5", "2"]),
         (["12345678901234567890", "1"], ["12345678901234567890", "1"]),
@@ -48,6 +49,22 @@ def test_a_key_is_spelt_alike_in_all_tables(loaded):
 @pytest.mark.parametrize(("last", "rows"), [("Total,15", 5), ("f,14", 6), ("f,0", 6)])
 def test_a_row_that_adds_up_the_others_is_no_record(loaded, last, rows):
     assert len(loaded(a_csv=f"name,n\na,1\nb,2\nc,3\nd,4\ne,5\n{last}\n")["a"]) == rows
+
+
+@pytest.mark.parametrize("rows", ["a,0 b,1 c,0 d,0 e,1", "red,1 blue,1 red,2 blue,4 red,8"])
+def test_a_record_that_equals_the_sum_by_chance_stays(loaded, rows):
+    assert len(loaded(a_csv="\n".join(["name,n", *rows.split()]))["a"]) == 5
+
+
+def test_rows_that_are_longer_than_the_header_do_not_shift_the_columns(loaded):
+    found = loaded(a_csv="id,client,amount\n1,Ann,5,\n2,Bo,7,\n3,Cy,9\n")["a"]
+    assert cells(found[["id", "amount"]]) == [[1, 5], [2, 7], [3, 9]]
+    with pytest.raises(ValueError, match="more cells than its header"):
+        loaded(b_csv="client;amount\nAnn;5,50\n")
+
+
+def test_a_tables_name_can_be_a_variable(loaded):
+    assert list(loaded(**{"m²_csv": "n\n1\n"})) == ["m2"]
 
 
 def test_records_logs_and_lists_are_tables_too(loaded):
@@ -83,6 +100,9 @@ SUMS = pd.Series({"a": 12.5, "b": 0.1 + 0.15}, name="amount").rename_axis("kind"
         (SUMS, "out.csv", ["kind", "total"], "kind,total\na,12.50\nb,0.25\n"),
         (SUMS.reset_index().assign(spare=1), "out.csv", ["amount", "kind"], "amount,kind\n12.50,a\n0.25,b\n"),
         (SUMS, "out.json", [], '{\n  "a": 12.5,\n  "b": 0.25\n}\n'),
+        ({2024: 5, 2025: 7}, "out.csv", ["year", "n"], "year,n\n2024,5\n2025,7\n"),
+        (pd.DataFrame({"id": [1001, None], "n": [2.25, 3]}), "out.csv", [], "id,n\n1001,2.25\n,3.00\n"),
+        (pd.DataFrame({"id": [1001, None], "n": [2.25, 3]}), "out.txt", [], "1001 2.25\n 3.00\n"),
         ({"b", "a"}, "out.txt", [], "a\nb\n"),
         (0.1 + 0.2, "out.txt", [], "0.3\n"),
     ],

@@ -3,6 +3,7 @@
 import json
 import keyword
 import re
+import unicodedata
 from collections import Counter
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def load(*paths: str | Path) -> dict[str, pd.DataFrame]:
     found: dict[str, pd.DataFrame] = {}
     for path in map(Path, paths):
         for label, table in _read(path).items():
-            name = re.sub(r"\W+", "_", label).strip("_").lower()
+            name = re.sub(r"\W+", "_", unicodedata.normalize("NFKC", label)).strip("_").lower()
             name = name if name.isidentifier() and not keyword.iskeyword(name) else f"table_{name}"
             found[f"{name}_{len(found) + 1}" if name in found else name] = table
     return tidy(found)
@@ -35,13 +36,23 @@ def _read(path: Path) -> dict[str, pd.DataFrame]:
         sheets = pd.read_excel(path, sheet_name=None, dtype=object, engine="calamine", keep_default_na=False)
         return {path.stem if len(sheets) == 1 else name: sheet for name, sheet in sheets.items()}
     if kind in (".csv", ".tsv"):
-        separator = "\t" if kind == ".tsv" else ","
-        return {path.stem: pd.read_csv(path, sep=separator, dtype=object, keep_default_na=False)}
+        return {path.stem: _delimited(path, "\t" if kind == ".tsv" else ",")}
     text = read_text(path)
     if kind == ".json":
         return {path.stem: _records(json.loads(text), path)}
     lines = [line for line in text.splitlines() if line.strip()]
     return {path.stem: _records(list(map(json.loads, lines)), path) if kind == ".jsonl" else _fields(lines)}
+
+
+def _delimited(path: Path, separator: str) -> pd.DataFrame:
+    table = pd.read_csv(path, sep=separator, dtype=object, keep_default_na=False)
+    if isinstance(table.index, pd.RangeIndex):
+        return table
+    # The rows are longer than the header, so pandas has taken their first cells for an index.
+    cells, width = table.reset_index(allow_duplicates=True).fillna(""), table.shape[1]
+    if any(cell.strip() for cell in cells.iloc[:, width:].to_numpy().flat):
+        raise ValueError(f"the rows of {path.name} have more cells than its header")
+    return cells.iloc[:, :width].set_axis(table.columns, axis="columns")
 
 
 def _records(data: object, path: Path) -> pd.DataFrame:

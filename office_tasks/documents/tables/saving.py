@@ -15,6 +15,11 @@ def save(result: Any, path: str | Path | None, columns: Sequence[str] = ()) -> s
     A text file has a row on each line, or the row's own `line` if it came from a text.
     """
     table = _with_columns(_as_table(result), list(columns))
+    # One blank makes floats of a column of whole numbers, and order 1001 must not become 1001.00.
+    for label, column in table.select_dtypes("float").items():
+        if column.hasnans:
+            whole = column.convert_dtypes()
+            table[label] = whole if pd.api.types.is_integer_dtype(whole) else column
     fractions = table.select_dtypes("float").round(9)
     table[fractions.columns] = fractions
     # As many decimals as some figure needs, so that 12.5 stands as 12.50 beside 3.25.
@@ -35,14 +40,18 @@ def save(result: Any, path: str | Path | None, columns: Sequence[str] = ()) -> s
         table.to_csv(path, index=False, sep="\t" if kind == ".tsv" else ",", float_format=written)
     else:
         table = table[["line"]] if "line" in table else table
-        cells = table.map(lambda cell: written % cell if isinstance(cell, float) else str(cell))
+        cells = (
+            table.astype(object)
+            .fillna("")
+            .map(lambda cell: written % cell if isinstance(cell, float) else str(cell))
+        )
         path.write_text("".join(" ".join(row) + "\n" for row in cells.to_numpy()), encoding="utf-8")
     return f"Saved {len(table)} row{'s' * (len(table) != 1)} in {path}."
 
 
 def _as_table(result: Any) -> pd.DataFrame:
     if isinstance(result, dict):
-        result = pd.Series(result)
+        result = pd.Series(result).reset_index()
     if isinstance(result, pd.Series):
         labelled = result.index.name or not pd.api.types.is_integer_dtype(result.index)
         result = result.reset_index(allow_duplicates=True) if labelled else result.to_frame()

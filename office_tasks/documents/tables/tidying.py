@@ -6,8 +6,12 @@ from collections import Counter
 
 import pandas as pd
 
+_CURRENCIES = "$€£"
 _DIGITS = r"(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,14}|0)(?:\.\d+)?"
-_AMOUNT = re.compile(rf"(?P<sign>-?)[$€£]? ?(?P<minus>-?)(?P<digits>{_DIGITS})|\([$€£]?(?P<owed>{_DIGITS})\)")
+_AMOUNT = re.compile(
+    rf"(?P<sign>-?)[{_CURRENCIES}]? ?(?P<minus>-?)(?P<digits>{_DIGITS})"
+    rf"|\([{_CURRENCIES}]?(?P<owed>{_DIGITS})\)"
+)
 
 
 def tidy(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
@@ -33,7 +37,9 @@ def _stripped(cell: object) -> object:
 
 
 def _as_numbers(column: pd.Series) -> pd.Series:
-    """Only if every cell is one. A leading zero makes a code, which stays text."""
+    """Only if every cell is one. A leading zero makes a code, and two currencies do not add up."""
+    if len({sign for cell in column if isinstance(cell, str) for sign in _CURRENCIES if sign in cell}) > 1:
+        return column
     numbers = []
     for cell in column:
         if isinstance(cell, str) and (found := _AMOUNT.fullmatch(cell)):
@@ -47,9 +53,14 @@ def _as_numbers(column: pd.Series) -> pd.Series:
 
 
 def _without_totals(table: pd.DataFrame) -> pd.DataFrame:
-    """A last row that adds up all the others is no record."""
+    """A last row that adds up all the others is no record, unless it may do so by chance."""
     numbers = table.select_dtypes("number")
     if len(table) < 5 or not (last := numbers.iloc[-1].dropna()).any():
         return table
-    adds_up = ((numbers.iloc[:-1][last.index].sum() - last).abs() < 0.01).all()
-    return table.iloc[:-1] if adds_up else table
+    above = numbers.iloc[:-1][last.index].fillna(0)
+    adds_up = ((above.sum() - last).abs() < 0.01).all() and above.ne(0).sum().max() > 1
+    words = table.drop(columns=numbers.columns).map(str)
+    is_like_a_record = (
+        words.size and table.iloc[-1].notna().all() and words.apply(pd.Series.duplicated).iloc[-1].all()
+    )
+    return table.iloc[:-1] if adds_up and not is_like_a_record else table
