@@ -107,6 +107,16 @@ def test_the_users_evidence_outweighs_agreement(tmp_path):
     assert lines(batch.tasks[3]) == totals(4)
 
 
+def test_a_key_in_a_table_is_not_shown_to_the_editor(tmp_path):
+    key = "sk-" + "a1B2" * 8
+    for number in range(1, 3):
+        sales(tmp_path / "months", number, header="team,amount,state,key", extra=f"red,1,paid,{key}\n")
+    with ScriptedServer(small_model(RIGHT, RIGHT_TOO)) as server:
+        optimize(JOB, each=tmp_path / "months", out=tmp_path / "out", rounds=1, **OPTIONS, **server.options)
+    drafts = [request.text for request in server.requests if is_draft(request)]
+    assert "[key]" in drafts[0] and not any(key[:12] in text for text in drafts)
+
+
 def test_what_the_instruction_changes_becomes_a_parameter(tmp_path):
     wording = "Total the {} of each team in {}, without refunded sales. Save {}."
     names = [(column, f"{column}s.csv", f"{column}-sums.csv") for column in ("amount", "fee", "price")]

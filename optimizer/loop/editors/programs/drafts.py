@@ -13,6 +13,7 @@ from optimizer.models.failures import AccessError, TransientError
 from optimizer.models.ledger import CallTag
 from optimizer.models.model import Message
 from optimizer.rollouts.run import Run
+from optimizer.support.secrets import without_secrets
 from optimizer.support.templates import render
 from optimizer.support.text import clip, one_line
 from optimizer.trajectory.names import suffix
@@ -75,8 +76,12 @@ def _described(material: Material, *, brief: bool) -> dict[str, dict[str, str]]:
 
     def about(column: dict[str, Any], example: object) -> str:
         if "values" in column:
-            return ", ".join(repr(one_line(value, 40)) for value in column["values"])
-        return "a number" if column["kind"] == "number" else f"such as {one_line(repr(example), 100)}"
+            return ", ".join(repr(one_line(without_secrets(value), 40)) for value in column["values"])
+        return (
+            "a number"
+            if column["kind"] == "number"
+            else f"such as {one_line(without_secrets(repr(example)), 100)}"
+        )
 
     return {
         name: {
