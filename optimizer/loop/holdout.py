@@ -1,11 +1,14 @@
 """Proving the accepted harness against the starting one, on the instances that no editor saw."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import partial
+from itertools import compress
 from statistics import fmean
 
 from harness_components.harness import Harness
 from optimizer.errors import BudgetSpentError, ModelError
+from optimizer.evaluate.contents import gist_of
 from optimizer.evaluate.evaluator import Evaluator
 from optimizer.evaluate.evidence import Preference
 from optimizer.loop.measure import Pair, measure
@@ -136,14 +139,41 @@ async def _decide(found: Holdout, pairs: Sequence[Pair]) -> tuple[bool, str]:
         cheaper = found.usd_after < found.usd_before
     else:
         cheaper = (found.tokens_after or 0) < (found.tokens_before or 0)
-    if after != before:
+    is_known = [await pair.has_known_answer() for pair in pairs]
+    known = list(compress(found.pairs, is_known))
+    unknown = [pair for pair, has_answer in zip(pairs, is_known, strict=True) if not has_answer]
+    known_before, known_after = sum(row.before for row in known), sum(row.after for row in known)
+    # Good form on the other instances cannot make up for a result that is known to be wrong.
+    if known and unknown and (known_after < known_before or not known_after):
+        deploy, how = False, "fell short where the right output is known"
+    elif after != before:
         deploy, how = after > before, "did better" if after > before else "did worse"
     elif not delivers:
         deploy, how = False, "did no better, and did not deliver sound work"
+    elif sum(map(_judges_vote, unknown)) < 0:
+        deploy, how = False, "scored the same, but the judge preferred the starting harness's work"
     else:
         deploy, how = cheaper, "did as well at a lower cost" if cheaper else "was no better and no cheaper"
     reason = f"On {counted(len(pairs), 'instance')} that no editor saw, the learned harness {how}."
+    if deploy and (disputed := sum([await _is_disputed(pair) for pair in unknown])):
+        reason += (
+            f" On {disputed}, the two harnesses gave different results, and nothing shows which is right."
+        )
     return deploy, reason + " That is thin evidence." * (len(pairs) <= _THIN)
+
+
+async def _is_disputed(pair: Pair) -> bool:
+    evaluator = pair.evaluator
+    if pair.preference.better or await evaluator.basis(pair.after) != "unverified":
+        return False
+    gists = {await asyncio.to_thread(gist_of, each, evaluator.instance.expectations) for each in pair.sides}
+    return len(gists) > 1 and await evaluator.delivered(pair.before)
+
+
+def _judges_vote(pair: Pair) -> int:
+    """1 for the learned harness, and -1 for the starting one. Two runs can pass a check and still differ."""
+    better = pair.preference.better if pair.preference.basis == "judged" else None
+    return (better == pair.after.id) - (better == pair.before.id)
 
 
 async def _select(search: Search, pair: Pair, attempts: list[Attempt], deploy: bool) -> None:

@@ -40,6 +40,9 @@ class Pair:
         found = [await self.evaluator.users_findings(each) for each in self.sides]
         return [[finding for finding in side if finding.source == source] for side in found]
 
+    async def has_known_answer(self) -> bool:
+        return all(await self.found_by("expected")) or all(await self.found_by("grading"))
+
 
 async def measure(pairs: Sequence[Pair]) -> tuple[str, list[list[float]]]:
     """The measure in words, and for each pair its scores before and after."""
