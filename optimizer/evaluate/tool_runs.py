@@ -16,9 +16,9 @@ from optimizer.agents.workdir import HARNESS_LINK, TASK
 from optimizer.evaluate.contents import gist_of
 from optimizer.evaluate.evaluator import Evaluator, lost_marks
 from optimizer.evaluate.shell import copies, execute
+from optimizer.evaluate.sources.expected import Expected
 from optimizer.evaluate.sources.facts import damage
-from optimizer.evaluate.sources.metric import Metric
-from optimizer.evaluate.sources.outputs import Outputs
+from optimizer.evaluate.sources.grading import Grading
 from optimizer.evaluate.sources.programs import record_name
 from optimizer.evaluate.sources.signals import doubts
 from optimizer.rollouts.examine import reexamine
@@ -35,9 +35,9 @@ class ToolRun(BaseModel, frozen=True):
     """What speaks against the files that it made."""
     gist: str = ""
     checked: bool = False
-    """The user's own evidence has looked at the content, and passed it."""
+    """It gives the answer that the user holds. A check command may be too loose to show that."""
     refuted: bool = False
-    """It has looked, and found the result wrong."""
+    """Any of the user's evidence finds the result wrong."""
     score: float = 0
 
     @property
@@ -73,7 +73,7 @@ async def _run(
         gist = await asyncio.to_thread(gist_of, made, instance.expectations)
         users = await Evaluator(run, instance).users_findings(made)
     against = [each.feedback for each in users if not each.passed or lost_marks(each)]
-    checked = not against and any(each.source not in (Outputs.name, Metric.name) for each in users)
+    checked = not against and any(each.source in (Expected.name, Grading.name) for each in users)
     faults = (*against, *damage(made), *(() if checked else doubts(made)))
     score = sum(each.score for each in users)
     return ToolRun(faults=faults, gist=gist, checked=checked, refuted=bool(against), score=score)

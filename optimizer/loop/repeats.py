@@ -12,14 +12,16 @@ from optimizer.privacy.values import values_of
 from optimizer.rollouts.run import Run
 from optimizer.sandbox.workspace import snapshot
 from optimizer.support.secrets import without_secrets
+from optimizer.trajectory.names import mentions
 
 
 def job_of(task: Task) -> str:
     """A hash that is the same on new data. Any other word makes another job, since one can reverse a rule."""
     text = without_secrets(task.instruction)
-    for start, end in sorted({span for _, span in values_of(text)}, reverse=True):
+    for start, end in sorted({span for key, span in values_of(text) if key[0] in "@#"}, reverse=True):
         text = f"{text[:start]}0{text[end:]}"
-    words = re.sub(r"\d+", "0", text).casefold().split()
+    # A figure by itself may be a limit, but one in a file's name only counts the weeks.
+    words = [re.sub(r"\d+", "0", w) if mentions(w) else w for w in text.casefold().split()]
     types = sorted({Path(name).suffix.lower() for name in (snapshot(task.inputs) if task.inputs else {})})
     return hashlib.sha256(ascii((words, types)).encode()).hexdigest()[:16]
 

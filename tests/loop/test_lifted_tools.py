@@ -94,6 +94,11 @@ def test_no_tool_is_made_of_a_program_that_nothing_vouches_for(tmp_path, drafts)
     assert not batch.adopted and not batch.components
 
 
+def test_a_loose_check_vouches_for_no_program(tmp_path):
+    batch, _ = learn(tmp_path, small_model(MEANS), check="test -s totals.csv", rounds=1)
+    assert not batch.components
+
+
 def test_the_agents_own_program_is_a_witness_even_if_the_raw_file_defeated_it(tmp_path):
     own = f'import pandas as pd\nsales = pd.read_csv("sales.csv")\n{RIGHT}\n(result / 1).to_csv("totals.csv")'
     batch, server = learn(tmp_path, small_model(RIGHT_TOO, agent=f"```python\n{own}\n```"))
@@ -136,6 +141,11 @@ def test_what_the_instruction_changes_becomes_a_parameter(tmp_path):
     assert batch.holdout.deploy and lines(batch.tasks[2]) == ["team,price", *totals(3)[1:]]
     form = server.requests[-1].body["response_format"]["json_schema"]["schema"]["anyOf"][0]
     assert form["properties"]["arguments"]["properties"]["column_name"]["enum"] == ["price"]
+
+    narrower = Task(instruction=tasks[2].instruction + " Over 7 only.", inputs=tasks[2].inputs)
+    with ScriptedServer(small_model(arguments=arguments)) as server:
+        result = run(narrower, harness=batch.harness, out=tmp_path / "new", **OPTIONS, **server.options)
+    assert "a task with other words" in " ".join(result.handover.doubts)
 
 
 def test_a_file_with_a_new_name_each_time_becomes_a_parameter(tmp_path):

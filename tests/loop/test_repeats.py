@@ -130,6 +130,10 @@ def test_only_values_may_differ_within_a_job(other, same):
     assert (job_of(Task(instruction=first)) == job_of(Task(instruction=other))) == same
 
 
+def test_another_limit_makes_another_job():
+    assert len({job_of(Task(instruction=f"List those over {days} days.")) for days in (30, 45)}) == 2
+
+
 OWN = ToolCall(tool="total", own=True, wrote=("total.txt",))
 
 

@@ -79,7 +79,8 @@ def lift(program: Program, examples: Sequence[Material], *, checks_inputs: bool)
         description=_description(origin, arguments, files, one_job=one_job)
         .replace("\\", "\\\\")
         .replace('"""', r"\"\"\""),
-        task=repr(" ".join(origin.task.split())) if one_job else None,
+        tasks=pformat(sorted({" ".join(each.task.split()) for each in examples}), width=1000),
+        one_job=one_job,
         parameters={name: _type(value, kinds[value]) for value, name in names.items()},
         sources={names[v]: suffix(str(v)) for v in names if kinds[v] == "source"},
         columns={names[v]: labels[str(v)] for v in names if kinds[v] == "column"},
@@ -89,7 +90,7 @@ def lift(program: Program, examples: Sequence[Material], *, checks_inputs: bool)
         inputs=[spelt(name) for name in origin.sources],
         result=spelt(origin.result),
         header=[spelt(name) for name in header],
-        expected=_expected(program, examples) if checks_inputs and one_job and origin.tables else "",
+        expected=_expected(program, examples, set(names)) if checks_inputs and origin.tables else "",
     )
     return Lifted(source + "\n", arguments)
 
@@ -113,9 +114,9 @@ def _description(origin: Material, arguments: dict[str, Value], files: list[str]
     return f'Does tasks like "{origin.task}" For that one, the arguments are {json.dumps(arguments)}.'
 
 
-def _expected(program: Program, examples: Sequence[Material]) -> str:
+def _expected(program: Program, examples: Sequence[Material], parameters: set[Value]) -> str:
     """What the columns that the program uses hold in most examples. One example may itself have drifted."""
-    words, task = words_of(program.code), program.origin.task
+    words, task = words_of(program.code) - parameters, program.origin.task
     alike = [
         list(each.tables.values()) for each in examples if len(each.tables) == len(program.origin.tables)
     ]
@@ -157,6 +158,14 @@ class _Subscripts(ast.NodeTransformer):
 class _Parameters(ast.NodeTransformer):
     def __init__(self, names: dict[Value, str], kinds: dict[Value, str]) -> None:
         self._names, self._kinds = names, kinds
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        """The 2 of `round(2)` is not the 2 of "the top 2"."""
+        rounds = getattr(node.func, "attr", getattr(node.func, "id", "")) == "round"
+        places = node.args.pop() if rounds and node.args and isinstance(node.args[-1], ast.Constant) else None
+        self.generic_visit(node)
+        node.args += [places] if places else []
+        return node
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.AST:
         node.values = [each if isinstance(each, ast.Constant) else self.visit(each) for each in node.values]

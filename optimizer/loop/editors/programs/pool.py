@@ -39,7 +39,7 @@ class Winner:
 
     @property
     def checked(self) -> bool:
-        return any(each.checked for each in self.candidate.results)
+        return sum(each.checked - each.refuted for each in self.candidate.results) > 0
 
     @property
     def trusted(self) -> bool:
@@ -95,8 +95,10 @@ class Pool:
         """It works on most instances, also by the user's evidence, and its answer depends on the data."""
         gists = list(filter(None, candidate.gists))
         is_constant = len(gists) > 2 and len(set(gists)) == 1 and not candidate.results[0].checked
-        users_word = sum(each.checked - each.refuted for each in candidate.results)
-        return 2 * len(gists) >= len(self.materials) and not is_constant and users_word >= 0
+        # One refuted result may be that of an instance which has drifted, if others are known to be right.
+        refuted = sum(each.refuted for each in candidate.results)
+        stands = not refuted or sum(each.checked for each in candidate.results) > refuted
+        return 2 * len(gists) >= len(self.materials) and not is_constant and stands
 
     @staticmethod
     def _witnesses(candidate: Candidate, usable: list[Candidate]) -> int:
