@@ -29,6 +29,9 @@ from optimizer.trajectory.digest import digest, step_text
 from optimizer.trajectory.signals import read_signals
 from optimizer.trajectory.types import Trajectory
 
+_GLIMPSE = 500
+"""Characters of a further example's inputs: enough to show that a column has another name."""
+
 
 class Worker(Protocol):
     async def work(self, tag: CallTag, workshop: Path, prompt: str) -> Path:
@@ -128,9 +131,11 @@ class WorkshopEditor:
         run, reference, recorded = self._run, brief.reference, self._run.manifest.recorded
         # The prompt is sent again at every step, and the editor can open what it needs.
         task, room = brief.instance.task, run.profiles.editor.room // 8
+        others = list(example_folders(brief).items())[1:]
         return {
             "brief": brief,
-            "others": list(example_folders(brief).items())[1:],
+            "others": others,
+            "glimpses": {folder: inputs_text(each.instance.task, _GLIMPSE) for folder, each in others},
             "task": task.instruction,
             "feedback": run.manifest.feedback,
             "agent": run.resources.agent,
