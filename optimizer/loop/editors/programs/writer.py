@@ -22,7 +22,7 @@ from optimizer.trajectory.types import Rollout, ToolCall
 
 _DRAFTS_FOR_A_TASK = len(STYLES)
 _DRAFTS_FOR_A_JOB = 4 * len(STYLES)
-"""In each round. A recurring job repays a longer search."""
+"""A recurring job repays a longer search. A later round reads the same drafts back."""
 _MOST_POOLS = 3
 
 
@@ -80,7 +80,7 @@ async def _search(run: Run, brief: Brief, pool: Pool) -> Winner | None:
     readable = [
         each for each, shape in zip(readable, shapes, strict=True) if shape == max(shapes, key=shapes.count)
     ]
-    allowed = _DRAFTS_FOR_A_JOB * brief.round if len(pool.materials) > 1 else _DRAFTS_FOR_A_TASK
+    allowed = _DRAFTS_FOR_A_JOB if len(pool.materials) > 1 else _DRAFTS_FOR_A_TASK
     with suppress(BudgetSpentError):
         for number in range(allowed if readable else 0):
             if _is_settled(pool.winner(), number):
