@@ -91,6 +91,7 @@ def test_the_base_harnesss_advice_waits_for_the_general_tools(act):
 def test_wrong_arguments_get_a_second_try(act):
     result, _, requests = act(form(WRONG), form(RIGHT), tools=False)
     assert len(requests) == 2 and "could not convert" in requests[1].last
+    assert form(WRONG) not in requests[1].text
     assert delivered(result) == {"total.txt": TOTAL} and not result.handover.doubts
 
 

@@ -86,6 +86,12 @@ class Form:
         return "", [ToolCall(tool=tool, arguments=arguments, own=tool != MORE_TOOLS)]
 
     def record(self, reply: Reply, results: Sequence[ToolCall]) -> list[Message]:
+        """A small model repeats a call that it has seen fail, so it is shown only the complaint."""
+        if results[0].failed:
+            return [
+                {"role": "assistant", "content": "I will call the tool."},
+                {"role": "user", "content": f"Mind the arguments. One try gave: {results[0].output}"},
+            ]
         return [
             {"role": "assistant", "content": reply.text or "[no reply]"},
             {"role": "user", "content": f"Output:\n{results[0].output}"},
