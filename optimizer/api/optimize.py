@@ -74,7 +74,7 @@ async def _start(
     settings = load_settings(**options, has_metric=bool(metric))
     folder = RunFolder(Path(out or default_out()))
     require_unused(folder.path)
-    paths = tuple(map(user_path, [inputs] if isinstance(inputs, str | Path) else inputs))
+    paths = tuple(map(user_path, [inputs] if isinstance(inputs, str | Path) else inputs or ()))
     for path in (*paths, *filter(None, [settings.each])):
         if settings.expected and path.resolve().is_relative_to(settings.expected):
             raise UsageError(f"{path} lies in the folder of --expected, which the agent must not see.")
