@@ -17,6 +17,7 @@ from optimizer.models.model import Message
 from optimizer.sandbox import workspace
 
 HARNESS_LINK = ".harness"
+MOUNT = "mount"
 TASK = "task.md"
 """In the mount, for a typed tool that must know whether the task is the one that it was made for."""
 Entry = TypeVar("Entry", bound=BaseModel)
@@ -32,6 +33,23 @@ def copy_files(source: Path, names: Iterable[str], target: Path) -> None:
         shutil.copy(source / name, target / name)
 
 
+def fill_mount(mount: Path, harness: Harness, instruction: str) -> None:
+    shown = {path: text for path, text in harness.files.items() if kind_of(path) in ("skill", "script")}
+    Harness(files=shown).write(mount)
+    if typed_tools(harness):
+        shutil.copyfile(tool_host.__file__, mount / HOST)
+        (mount / TASK).write_text(instruction, encoding="utf-8")
+
+
+def link_mount(files: Path) -> None:
+    """Show the mount that lies beside this workspace as its `.harness`."""
+    link = files / HARNESS_LINK
+    if link.is_dir() and not link.is_symlink():
+        workspace.discard(link)
+    link.unlink(missing_ok=True)
+    link.symlink_to(Path("..") / MOUNT)
+
+
 class Workdir:
     def __init__(self, folder: Path, inputs: Path | None) -> None:
         self.folder = folder
@@ -40,7 +58,7 @@ class Workdir:
         self.scratch = folder / "scratch"
         self.harness = folder / "harness"
         # Skills, scripts and long outputs: read-only to the agent, which sees them as `.harness`.
-        self.mount = folder / "mount"
+        self.mount = folder / MOUNT
         self._journal = folder / "journal.jsonl"
 
     def set_up(self, harness: Harness, instruction: str = "") -> None:
@@ -50,20 +68,10 @@ class Workdir:
             self.scratch.mkdir(parents=True)
             workspace.copy_inputs(self.inputs, self.files)
             harness.write(self.harness)
-            shown = {
-                path: text for path, text in harness.files.items() if kind_of(path) in ("skill", "script")
-            }
-            Harness(files=shown).write(self.mount)
-            if typed_tools(harness):
-                shutil.copyfile(tool_host.__file__, self.mount / HOST)
-                (self.mount / TASK).write_text(instruction, encoding="utf-8")
+            fill_mount(self.mount, harness, instruction)
             self._journal.touch()
         self.scratch.mkdir(exist_ok=True)
-        link = self.files / HARNESS_LINK
-        if link.is_dir() and not link.is_symlink():
-            workspace.discard(link)
-        link.unlink(missing_ok=True)
-        link.symlink_to(Path("..") / self.mount.name)
+        link_mount(self.files)
 
     def start_over(self, harness: Harness, instruction: str) -> None:
         self._journal.unlink()

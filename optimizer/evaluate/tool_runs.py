@@ -1,18 +1,16 @@
 """Running a typed tool on an instance with no model, which costs no token."""
 
 import asyncio
-import shutil
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from harness_components import tool_host
 from harness_components.harness import Harness
 from harness_components.tools import HOST
 from office_tasks.task import ANSWER_FILE
-from optimizer.agents.workdir import HARNESS_LINK, TASK
+from optimizer.agents.workdir import HARNESS_LINK, MOUNT, fill_mount, link_mount
 from optimizer.evaluate.contents import gist_of
 from optimizer.evaluate.evaluator import Evaluator, lost_marks
 from optimizer.evaluate.shell import copies, execute
@@ -57,15 +55,10 @@ async def _run(
     run: Run, instance: Instance, name: str, files: Mapping[str, str], words: Sequence[str], seconds: float
 ) -> ToolRun:
     async with copies(files=instance.task.inputs) as root:
-        Harness(files=dict(files)).write(root / "mount")
-        shutil.copyfile(tool_host.__file__, root / "mount" / HOST)
-        (root / "mount" / TASK).write_text(instance.task.instruction, encoding="utf-8")
-        link = root / "files" / HARNESS_LINK
-        workspace.discard(link)
-        link.unlink(missing_ok=True)
-        link.symlink_to(root / "mount")
+        fill_mount(root / MOUNT, Harness(files=dict(files)), instance.task.instruction)
+        link_mount(root / "files")
         argv = ["python", f"{HARNESS_LINK}/{HOST}", *words]
-        done = await execute(run, argv, root / "files", readable=[root / "mount"], seconds=seconds)
+        done = await execute(run, argv, root / "files", readable=[root / MOUNT], seconds=seconds)
         if done.exit_code:
             return ToolRun(error=clip(done.output.replace(f"{root}/", ""), 1000) or "It failed in silence.")
         call = ToolCall(tool=words[0], output=done.output, own=True)
