@@ -34,6 +34,10 @@ def cells(table):
         (["12345678901234567890", "1"], ["12345678901234567890", "1"]),
         (["NA", "None", "null"], ["NA", "None", "null"]),
         (["North", " north", "North", "NORTH "], ["North"] * 4),
+        (["a0Bx", "a0bx", "A0BX"], ["a0Bx", "a0bx", "A0BX"]),
+        (["mW", "MW"], ["mW", "MW"]),
+        (["1.1", "1.9", "1.10"], ["1.1", "1.9", "1.10"]),
+        (["1.0", "1.00", "2.50"], [1, 1, 2.5]),
     ],
 )
 def test_only_mess_with_one_meaning_is_cleared(loaded, written, read):
@@ -60,7 +64,38 @@ def test_rows_that_are_longer_than_the_header_do_not_shift_the_columns(loaded):
     found = loaded(a_csv="id,client,amount\n1,Ann,5,\n2,Bo,7,\n3,Cy,9\n")["a"]
     assert cells(found[["id", "amount"]]) == [[1, 5], [2, 7], [3, 9]]
     with pytest.raises(ValueError, match="more cells than its header"):
-        loaded(b_csv="client;amount\nAnn;5,50\n")
+        loaded(b_csv="client\nLee, Ann\nChan, Bo\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Sales in May,\nclient,amount\nAnn,1234.5\nBo,7\n",
+        "Sales in May\n\nclient,amount\nAnn,1234.5\nBo,7\n",
+        "client;amount\nAnn;1.234,50\nBo;7\n",
+        "client;amount\nAnn;1,234.50\nBo;7\n",
+        "client\tamount\nAnn\t1234.5\nBo\t7\n",
+    ],
+)
+def test_a_title_or_another_separator_gives_the_same_table(loaded, text):
+    assert cells(loaded(a_csv=text)["a"][["client", "amount"]]) == [["Ann", 1234.5], ["Bo", 7]]
+
+
+def test_a_sheets_header_is_found_below_its_title(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ([], ["Sales in May"], [], ["client", "amount", "note"], ["Ann", 5], ["Bo", 7, "late"]):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    assert cells(tables.load(tmp_path / "a.xlsx")["a"][["client", "amount"]]) == [["Ann", 5], ["Bo", 7]]
+
+
+def test_a_header_may_lack_its_first_name(loaded):
+    assert cells(loaded(a_csv=",amount\nAnn,5\n")["a"]) == [["Ann", 5]]
+
+
+def test_a_figure_that_reads_two_ways_is_refused(loaded):
+    with pytest.raises(ValueError, match=r"1\.234 in a\.csv may have a decimal comma"):
+        loaded(a_csv="client;amount\nAnn;1.234\n")
 
 
 def test_a_tables_name_can_be_a_variable(loaded):
@@ -115,6 +150,11 @@ def test_a_result_is_saved_in_the_form_of_its_file(tmp_path, result, name, colum
 def test_columns_are_not_guessed(tmp_path):
     with pytest.raises(ValueError, match="must have the columns kind, total"):
         tables.save(SUMS.reset_index().assign(spare=1), tmp_path / "out.csv", ["kind", "total"])
+
+
+def test_the_data_does_not_change_the_form_of_a_json_file(tmp_path):
+    with pytest.raises(ValueError, match="repeats"):
+        tables.save([("a", 1), ("a", 2)], tmp_path / "out.json")
 
 
 def test_text_stays_text_in_a_workbook(tmp_path):

@@ -19,10 +19,11 @@ CONSTANT = f'{KEPT}\nresult = {{"red": 1, "blue": 2}}'
 OPTIONS = {**WEAK, "tools": False, "library": False}
 
 
-def sales(folder, number, name="sales.csv", header="team,amount,state", extra=""):
+def sales(folder, number, name="sales.csv", header="team,amount,state", extra="", beside=()):
     rows = f'red,"${number},000.25",paid\nred,1,paid\nblue,2,paid\nblue,50,refunded\n' * 2
     (folder / str(number)).mkdir(parents=True)
-    (folder / str(number) / name).write_text(f"{header}\n{rows}{extra}")
+    for each in (name, *beside):
+        (folder / str(number) / each).write_text(f"{header}\n{rows}{extra}")
     return folder / str(number)
 
 
@@ -74,6 +75,7 @@ def test_a_program_that_two_prompts_agree_on_becomes_a_tool_that_notices_drift(t
     surprises = {
         "state holds 'disputed'": (JOB, {"extra": "red,9,disputed\n"}),
         "no column amount": (JOB, {"header": "team,net,state"}),
+        "more files than this tool was made for": (JOB, {"beside": ["sales-late.csv"]}),
         "a task with other words": (JOB.replace("without", "with"), {}),
     }
     for number, (said, (task, change)) in enumerate(surprises.items(), start=5):

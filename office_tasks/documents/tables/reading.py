@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from ..reader import read_text
+from . import grids
 from .tidying import tidy
 
 _FIELD = re.compile(r"""[\w.-]+="[^"]*"|"[^"]*"|\[[^\]]*\]|\S+""")
@@ -33,26 +34,15 @@ def load(*paths: str | Path) -> dict[str, pd.DataFrame]:
 def _read(path: Path) -> dict[str, pd.DataFrame]:
     kind = path.suffix.lower()
     if kind in (".xlsx", ".xlsm", ".xls"):
-        sheets = pd.read_excel(path, sheet_name=None, dtype=object, engine="calamine", keep_default_na=False)
+        sheets = grids.sheets(path)
         return {path.stem if len(sheets) == 1 else name: sheet for name, sheet in sheets.items()}
     if kind in (".csv", ".tsv"):
-        return {path.stem: _delimited(path, "\t" if kind == ".tsv" else ",")}
+        return {path.stem: grids.delimited(path)}
     text = read_text(path)
     if kind == ".json":
         return {path.stem: _records(json.loads(text), path)}
     lines = [line for line in text.splitlines() if line.strip()]
     return {path.stem: _records(list(map(json.loads, lines)), path) if kind == ".jsonl" else _fields(lines)}
-
-
-def _delimited(path: Path, separator: str) -> pd.DataFrame:
-    table = pd.read_csv(path, sep=separator, dtype=object, keep_default_na=False)
-    if isinstance(table.index, pd.RangeIndex):
-        return table
-    # The rows are longer than the header, so pandas has taken their first cells for an index.
-    cells, width = table.reset_index(allow_duplicates=True).fillna(""), table.shape[1]
-    if any(cell.strip() for cell in cells.iloc[:, width:].to_numpy().flat):
-        raise ValueError(f"the rows of {path.name} have more cells than its header")
-    return cells.iloc[:, :width].set_axis(table.columns, axis="columns")
 
 
 def _records(data: object, path: Path) -> pd.DataFrame:

@@ -11,7 +11,7 @@ import pandas as pd
 def save(result: Any, path: str | Path | None, columns: Sequence[str] = ()) -> str:
     """Write a table, series, mapping, list or single value, and say what was written. With no path, show it.
 
-    JSON is an object if the table has two columns and the first does not repeat, and else a list of records.
+    JSON is an object if the table has two columns and `columns` is not given, and else a list of records.
     A text file has a row on each line, or the row's own `line` if it came from a text.
     """
     table = _with_columns(_as_table(result), list(columns))
@@ -33,7 +33,9 @@ def save(result: Any, path: str | Path | None, columns: Sequence[str] = ()) -> s
         _save_workbook(table, path)
     elif kind == ".json":
         rows = json.loads(table.to_json(orient="records", double_precision=15))
-        is_mapping = table.shape[1] == 2 and table.iloc[:, 0].is_unique and not columns
+        is_mapping = table.shape[1] == 2 and not columns
+        if is_mapping and not table.iloc[:, 0].is_unique:
+            raise ValueError(f"a key of {path.name} repeats; name the columns to save a list of records")
         data = dict(row.values() for row in rows) if is_mapping else rows
         path.write_text(json.dumps(data, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
     elif kind in (".csv", ".tsv"):

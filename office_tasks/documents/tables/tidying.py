@@ -3,6 +3,7 @@
 import datetime
 import re
 from collections import Counter
+from itertools import pairwise
 
 import pandas as pd
 
@@ -23,11 +24,19 @@ def tidy(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     for label in {label for table in stripped.values() for label in table} - {"line"}:
         holders = [table for table in stripped.values() if label in table]
         counts = Counter(cell for table in holders for cell in table[label] if isinstance(cell, str))
-        usual = {text.casefold(): text for text, _ in reversed(counts.most_common())}
+        usual = _usual_spellings(counts)
         for table in holders:
-            cells = [usual[cell.casefold()] if isinstance(cell, str) else cell for cell in table[label]]
+            cells = [usual[cell] if isinstance(cell, str) else cell for cell in table[label]]
             table[label] = _as_numbers(pd.Series(cells, table.index, object))
     return {name: _without_totals(table).reset_index(drop=True) for name, table in stripped.items()}
+
+
+def _usual_spellings(counts: Counter[str]) -> dict[str, str]:
+    """Careless typing does not put a capital after a small letter, so beside mW or a0Bx, case has meaning."""
+    if any(a.islower() and b.isupper() for text in counts for a, b in pairwise(re.sub(r"\d", "", text))):
+        return {text: text for text in counts}
+    commonest = {text.casefold(): text for text, _ in reversed(counts.most_common())}
+    return {text: commonest[text.casefold()] for text in counts}
 
 
 def _stripped(cell: object) -> object:
@@ -39,6 +48,10 @@ def _stripped(cell: object) -> object:
 def _as_numbers(column: pd.Series) -> pd.Series:
     """Only if every cell is one. A leading zero makes a code, and two currencies do not add up."""
     if len({sign for cell in column if isinstance(cell, str) for sign in _CURRENCIES if sign in cell}) > 1:
+        return column
+    # Versions 1.1 and 1.10 are not the same.
+    dotted = {cell for cell in column if isinstance(cell, str) and re.fullmatch(r"\d+\.\d+", cell)}
+    if any(cell.endswith("0") and cell[:-1] in dotted and not cell.endswith("00") for cell in dotted):
         return column
     numbers = []
     for cell in column:

@@ -90,6 +90,8 @@ def lift(program: Program, examples: Sequence[Material], *, checks_inputs: bool)
         inputs=[spelt(name) for name in origin.sources],
         result=spelt(origin.result),
         header=[spelt(name) for name in header],
+        # A second export beside the usual one would be left out in silence.
+        most_files=max(each.file_count for each in examples) if checks_inputs and origin.tables else 0,
         expected=_expected(program, examples, set(names)) if checks_inputs and origin.tables else "",
     )
     return Lifted(source + "\n", arguments)

@@ -1,6 +1,6 @@
 """An instance as a program sees it: the files to read, the tables in them, and the file to make."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,8 @@ class Material:
     instance: Instance
     sources: tuple[str, ...]
     """The inputs that the task names, or else all of them."""
+    file_count: int
+    """Of all the inputs."""
     tables: dict[str, Outline]
     """Empty unless the task is to work a new file, or an answer, out of a few tables."""
     examples: dict[str, dict[str, object]]
@@ -46,7 +48,7 @@ def material_of(instance: Instance) -> Material:
     is_new = suffix(result) in _RESULTS and result not in stamps and not (more or expected.wants_answer)
     in_folders = any(is_named_in(name.partition("/")[0], task.instruction) for name in unnamed)
     fits = 0 < len(sources) <= _MOST_TABLES and sum(stamps[name].size for name in sources) <= _MOST_BYTES
-    plain = Material(instance, sources, {}, {})
+    plain = Material(instance, sources, len(stamps), {}, {})
     if not (fits and (is_new or expected.wants_files is False)) or in_folders:
         return plain
     if any(suffix(name) not in _SOURCES for name in sources):
@@ -62,4 +64,4 @@ def material_of(instance: Instance) -> Material:
         for name, table in loaded.items()
     }
     outlines = {name: tables.outline(table) for name, table in loaded.items()}
-    return Material(instance, sources, outlines, firsts) if len(loaded) <= _MOST_TABLES else plain
+    return replace(plain, tables=outlines, examples=firsts) if len(loaded) <= _MOST_TABLES else plain
