@@ -16,11 +16,11 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from recurring_runs import folder_for, read_rows, run_or_resume, run_tasks, save_row, write_harness
+from recurring_runs import Graded, folder_for, read_rows, run_or_resume, run_tasks, save_row, write_harness
 
 import optimizer
 from harness_components.edit import apply
-from harness_components.load import base, stock
+from harness_components.load import base, load, stock
 from office_tasks.suite import catalog
 from office_tasks.suite.catalog import TaskName
 from optimizer.studies.statistics.intervals import estimate
@@ -67,33 +67,45 @@ def sets_to_run(given: argparse.Namespace, arm: str) -> list[list[TaskName]]:
     return [each[n : n + TASKS_A_SET] for each in groups.values() for n in range(0, len(each), TASKS_A_SET)]
 
 
+def rows_under_base(given: argparse.Namespace, harness: Path) -> dict[str, dict[str, Any]]:
+    """An arm that was handed the base harness back would only repeat these runs."""
+    if given.arm == "base" or load(harness).hash != base().hash:
+        return {}
+    rows = read_rows(given.out)
+    return {row["task"]: row for row in rows if (row["model"], row["harness"]) == (given.model, "base")}
+
+
+def row_of(task: TaskName, graded: Graded, out: Path) -> dict[str, Any]:
+    return {
+        "task": str(task),
+        "family": task.family,
+        "score": graded.score.score,
+        "status": graded.result["status"],
+        "tokens": graded.tokens,
+        "seconds": graded.seconds,
+        "doubts": bool(graded.result["handover"]["doubts"]),
+        "drifts": task.drifts,
+        "folder": str(graded.folder.relative_to(out)),
+    }
+
+
 def run(given: argparse.Namespace) -> None:
     if (given.arm == "given") != bool(given.harnesses):
         raise SystemExit("--harnesses goes with the arm `given`, which needs it.")
     arm = given.name or given.arm
     for tasks in sets_to_run(given, arm):
         harness, learning_tokens = harness_for(given, tasks[0].family)
-        folder = folder_for(given.out / "runs", given.model, arm, *tasks)
-        graded = run_tasks(list(map(str, tasks)), folder, harness=harness, **model_options(given))
+        rows = rows_under_base(given, harness)
+        if left := [task for task in tasks if str(task) not in rows]:
+            folder = folder_for(given.out / "runs", given.model, arm, *left)
+            graded = run_tasks(list(map(str, left)), folder, harness=harness, **model_options(given))
+            rows |= {str(task): row_of(task, graded[str(task)], given.out) for task in left}
         for task in tasks:
-            each = graded[str(task)]
-            row = {
-                "model": given.model,
-                "harness": arm,
-                "task": str(task),
-                "family": task.family,
-                "score": each.score.score,
-                "status": each.result["status"],
-                "tokens": each.tokens,
-                "learning_tokens": learning_tokens,
-                "learned_on": f"{task.family}@{given.learn}" if given.arm == "self-edit" else None,
-                "seconds": each.seconds,
-                "doubts": bool(each.result["handover"]["doubts"]),
-                "drifts": task.drifts,
-                "folder": str(each.folder.relative_to(given.out)),
-            }
+            learned_on = f"{task.family}@{given.learn}" if given.arm == "self-edit" else None
+            row = {"model": given.model, "harness": arm, **rows[str(task)]}
+            row |= {"harness": arm, "learning_tokens": learning_tokens, "learned_on": learned_on}
             save_row(given.out, row)
-            print(f"{arm} {task}: {row['score']}, {each.tokens:,} tokens, {row['status']}", flush=True)
+            print(f"{arm} {task}: {row['score']}, {row['tokens']:,} tokens, {row['status']}", flush=True)
 
 
 def interval(values: pd.Series, sign: str = "") -> str:

@@ -9,6 +9,7 @@ from scenes import WEAK_TOML, cast
 from scripted import Failure, ScriptedServer
 
 import optimizer
+from harness_components.load import base
 from optimizer.errors import HarnessoptError
 from optimizer.models.model import estimate_tokens
 from optimizer.studies.results import read_results
@@ -57,6 +58,17 @@ def test_arms_add_rows_to_one_file_and_go_on_after_a_failure(script, tmp_path):
     assert None not in [each["seconds"] for each in rows]
     assert sum(each.tokens for each in read_results(out / "results.csv")) == server.tokens
     assert optimizer.analyze(out / "results.csv")
+
+
+def test_an_arm_that_learned_nothing_shares_the_runs_of_the_base(script, tmp_path):
+    main, out = script("recurring").main, tmp_path / "out"
+    base().write(tmp_path / "same" / FAMILIES[0])
+    with ScriptedServer(cast(lambda request: "I cannot.")) as server:
+        main(["run", str(out), "base", FAMILIES[0], "--seeds", "7", *at(server)])
+        paid = len(server.requests)
+        main(["run", str(out), "given", FAMILIES[0], "--seeds", "7", "--harnesses", "same", *at(server)])
+    first, second = script("recurring_runs").read_rows(out)
+    assert (len(server.requests), second["harness"], second["folder"]) == (paid, "given", first["folder"])
 
 
 def test_the_table_pairs_arms_and_tells_loud_from_silent(script, tmp_path, capsys):
