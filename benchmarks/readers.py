@@ -1,4 +1,4 @@
-"""CPU time and peak memory of the readers on large files: `python benchmarks/readers.py`."""
+"""CPU time and peak memory of the readers and of `diff` on large files: `python benchmarks/readers.py`."""
 
 import random
 import subprocess
@@ -13,7 +13,7 @@ from docx.oxml.ns import qn
 from docx.oxml.parser import OxmlElement
 
 PAGES, ROWS = 300, 200_000
-MOST_SECONDS, MOST_MEGABYTES = 10, 1000
+MOST_SECONDS, MOST_MEGABYTES = 15, 500
 WORDS = [
     "party",
     "shall",
@@ -35,7 +35,11 @@ import re, sys, time
 from pathlib import Path
 from office_tasks.documents import preview, read_text
 path = Path(sys.argv[1])
-text = preview(path, 2000) if sys.argv[2] == "preview" else read_text(path)
+if sys.argv[2].endswith(".xlsx"):
+    from optimizer import diff
+    text = str(diff(path, path.with_name(sys.argv[2])))
+else:
+    text = preview(path, 2000) if sys.argv[2] == "preview" else read_text(path)
 peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text(encoding="utf-8"))[1]
 print(time.process_time(), int(peak) * 1024 / 1e6, len(text))
 """
@@ -60,33 +64,35 @@ def write_contract(path: Path) -> None:
     document.save(str(path))
 
 
-def write_ledger(path: Path) -> None:
+def write_ledger(path: Path, changed_row: int = -1, gap: int = 0) -> None:
     """Ten columns: three of text (one unique), a date, five numbers, and a formula with its value."""
     chance = random.Random(0)
     with xlsxwriter.Workbook(path, {"default_date_format": "yyyy-mm-dd"}) as book:
         sheet = book.add_worksheet()
-        for row in range(ROWS):
-            units, price = chance.randrange(1, 99), chance.randrange(10_000) / 100
-            day = date(2024, 1, 1) + timedelta(row % 900)
-            sheet.write_row(
-                row, 0, [f"INV-{row}", *chance.choices(WORDS, k=2), day, units, price, row, 0.2, 7]
-            )
+        for number in range(ROWS):
+            units, price = chance.randrange(1, 99) + (number == changed_row), chance.randrange(10_000) / 100
+            day, row = date(2024, 1, 1) + timedelta(number % 900), number + gap * (number > 5)
+            words = chance.choices(WORDS, k=2)
+            sheet.write_row(row, 0, [f"INV-{number}", *words, day, units, price, number, 0.2, 7])
             sheet.write_formula(row, 9, f"=E{row + 1}*F{row + 1}", None, units * price)
 
 
 def main() -> None:
     within = True
     with tempfile.TemporaryDirectory() as folder:
+        write_ledger(Path(folder, "edited.xlsx"), changed_row=ROWS - 9)
+        write_ledger(Path(folder, "shifted.xlsx"), changed_row=ROWS - 9, gap=1)
         for name, write in (("contract.docx", write_contract), ("ledger.xlsx", write_ledger)):
             path = Path(folder, name)
             write(path)
-            for call in ("read_text", "preview"):
+            diffs = ["edited.xlsx", "shifted.xlsx"] if path.suffix == ".xlsx" else []
+            for call in ("read_text", "preview", *diffs):
                 output = subprocess.check_output(
                     [sys.executable, "-c", MEASURE, path, call], encoding="utf-8"
                 )
                 seconds, megabytes, size = map(float, output.split())
                 print(
-                    f"{name:14} {call:10} {seconds:5.1f} s CPU {megabytes:5.0f} MB {size:12,.0f} characters"
+                    f"{name:14} {call:12} {seconds:5.1f} s CPU {megabytes:5.0f} MB {size:12,.0f} characters"
                 )
                 within &= seconds < MOST_SECONDS and megabytes < MOST_MEGABYTES
     sys.exit(0 if within else f"Past {MOST_SECONDS} s or {MOST_MEGABYTES} MB")

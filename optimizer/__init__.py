@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from optimizer.api.analyze import analyze as analyze
     from optimizer.api.diagnose import adiagnose as adiagnose
     from optimizer.api.diagnose import diagnose as diagnose
+    from optimizer.api.diff import diff as diff
     from optimizer.api.doctor import adoctor as adoctor
     from optimizer.api.doctor import doctor as doctor
     from optimizer.api.export import export as export
@@ -37,6 +38,7 @@ _NAMES = {
     "api.optimize": "optimize aoptimize run arun",
     "api.doctor": "doctor adoctor",
     "api.diagnose": "diagnose adiagnose",
+    "api.diff": "diff",
     "api.export": "export",
     "api.library": "list_cases search_cases show_case forget_case export_cases import_cases",
     "api.read": "read",

@@ -12,6 +12,7 @@ from harness_components.load import base
 
 _RUNS_READERS = re.compile(r"(?<!scripts )\b(python3? -m documents)\b")
 _DISTRIBUTIONS = {
+    "oxmsg": "python-oxmsg",
     "docx": "python-docx",
     "pptx": "python-pptx",
     "python_calamine": "python-calamine",

@@ -20,12 +20,14 @@ def naming(path: Path) -> Iterator[None]:
     """Turn any failure into a DocumentError: on damaged files, format libraries raise every type there is."""
     try:
         yield
-    except Exception as error:
+    except (DocumentError, GeneratorExit, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A panic in a library written in Rust is no Exception.
         cause = " ".join(_cause(error).split())[:200]
         raise DocumentError(printable(f"{path}: {cause}").replace("\n", "\\n")) from error
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: BaseException) -> str:
     if isinstance(error, Refusal):
         return str(error)
     if isinstance(error, FileNotFoundError | PermissionError | NotADirectoryError):

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from . import limits
 from .errors import DocumentError, Refusal
+from .package import mended
 from .reader import read_text
 
 TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
@@ -50,9 +51,9 @@ def _open(path: Path, kind: str) -> None:
     if kind in _PACKAGES:
         limits.check_package(path)
     if kind == ".docx":
-        import_module("docx").Document(str(path))
+        import_module("docx").Document(mended(path))
     elif kind == ".pptx":
-        import_module("pptx").Presentation(str(path))
+        import_module("pptx").Presentation(mended(path))
     elif kind in _PACKAGES:
         import_module("python_calamine").CalamineWorkbook.from_path(str(path)).close()
     elif kind == ".pdf":
@@ -111,7 +112,7 @@ def misfit(path: Path, columns: Sequence[str] = ()) -> str | None:
 def _text(path: Path) -> str | None:
     """None for what is long, or is no text that the readers know."""
     try:
-        text = read_text(path, limit=2 * _LONGEST_CHECKED)
+        text = read_text(path, limit=2 * _LONGEST_CHECKED, formatting=False)
     except DocumentError:
         return None
     return text.strip() if len(text) <= _LONGEST_CHECKED else None

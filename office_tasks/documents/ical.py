@@ -9,6 +9,7 @@ from typing import Any
 from icalendar import Calendar, vDDDLists
 
 from . import text
+from .layout import View
 
 _ENTRIES = {"VEVENT": "Event", "VTODO": "To-do", "VJOURNAL": "Journal"}
 _FIELDS = {
@@ -29,9 +30,9 @@ _FIELDS = {
 }
 
 
-def lines(path: Path) -> Iterator[str]:
+def lines(path: Path, view: View) -> Iterator[str]:
     # Trailing spaces break dates and names, but belong to a value that the next line continues.
-    source = re.sub(r"(?<![ \t])[ \t]+(?=\n(?![ \t])|\Z)", "", "\n".join(text.lines(path)))
+    source = re.sub(r"(?<![ \t])[ \t]+(?=\n(?![ \t])|\Z)", "", "\n".join(text.lines(path, View())))
     # As bytes, since icalendar may take a string for the name of a file to open.
     calendars = Calendar.from_ical(source.encode(), multiple=True)
     if not calendars:

@@ -1,10 +1,31 @@
 """How text is set out, whatever format it came from."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+Revisions = Literal["accepted", "rejected", "marked"]
+Emphasis = Literal["superscript", "subscript", "struck", "highlighted", "hidden"]
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _LINE_BREAK = re.compile(r"\r\n?|[\v\f]")
+_SIGNS: dict[Emphasis, str] = {
+    "superscript": "^({})",
+    "subscript": "_({})",
+    "struck": "~~{}~~",
+    "highlighted": "=={}==",
+    "hidden": "[Hidden: {}]",
+}
+
+
+class View(NamedTuple):
+    """What a reader is asked to show."""
+
+    revisions: Revisions = "marked"
+    formatting: bool = True
+    limit: int | None = None
+    """No more characters than this will be used."""
 
 
 def printable(text: str) -> str:
@@ -50,3 +71,15 @@ def first_lines(lines: Iterable[str], room: int) -> str:
         if room < -1:
             break
     return "\n".join(taken)
+
+
+def marked_up(runs: Iterable[tuple[str, Collection[Emphasis]]]) -> str:
+    """Runs of text, with signs around those whose formatting changes what they mean."""
+    texts = []
+    for emphases, group in groupby((run for run in runs if run[0]), key=lambda run: set(run[1])):
+        text = "".join(text for text, _ in group)
+        marked = words = text.strip()
+        for emphasis, form in _SIGNS.items():
+            marked = form.format(marked) if emphasis in emphases else marked
+        texts.append(text.replace(words, marked, 1) if words else text)
+    return "".join(texts)

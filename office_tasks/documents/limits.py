@@ -13,7 +13,7 @@ MAX_UNPACKED = 500 * MEGABYTE
 MAX_PARSED_XML = 50 * MEGABYTE
 
 ENCRYPTED = "encrypted; save a copy without the password"
-_OLE = bytes.fromhex("d0cf11e0a1b11ae1")
+OLE = bytes.fromhex("d0cf11e0a1b11ae1")
 
 
 def check_size(path: Path) -> None:
@@ -28,7 +28,7 @@ def check_package(path: Path) -> None:
     """Check the zip archive that a Word, Excel or PowerPoint file is."""
     with path.open("rb") as file:
         # Office wraps both an encrypted file and one from before 2007 in an OLE container.
-        if file.read(len(_OLE)) == _OLE:
+        if file.read(len(OLE)) == OLE:
             if "EncryptedPackage".encode("utf-16-le") in file.read():
                 raise Refusal(ENCRYPTED)
             raise Refusal(f"a legacy Office file under a new name; open it and save it as {path.suffix}")

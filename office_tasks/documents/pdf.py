@@ -1,24 +1,28 @@
 """PDF files: each page's text and comments, then the filled form fields."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import zip_longest
 from pathlib import Path
 
-from pypdf import PdfReader
+from pypdf import PageObject, PdfReader
 from pypdf.errors import DependencyError, FileNotDecryptedError
 
 from .errors import Refusal
+from .layout import View
 from .limits import ENCRYPTED
+from .pdf_marks import marks
 
 # pypdf logs each flaw that it works around, and without a handler Python would print them all.
 logging.getLogger("pypdf").addHandler(logging.NullHandler())
 
 
-def lines(path: Path) -> Iterator[str]:
+def lines(path: Path, view: View) -> Iterator[str]:
     try:
         with path.open("rb") as file:
-            yield from _pages(PdfReader(file))
+            yield from _pages(PdfReader(file), path, view.formatting)
     except FileNotDecryptedError as error:
         raise Refusal(ENCRYPTED) from error
     except DependencyError as error:
@@ -31,11 +35,11 @@ def check(path: Path) -> None:
         len(PdfReader(file).pages)
 
 
-def _pages(reader: PdfReader) -> Iterator[str]:
+def _pages(reader: PdfReader, path: Path, formatting: bool) -> Iterator[str]:
     for number, page in enumerate(reader.pages, 1):
         yield f"## Page {number} of {len(reader.pages)}"
-        text = [line.rstrip() for line in page.extract_text().splitlines() if line.strip()]
-        yield from text or ["[No text: the page is blank or scanned]"]
+        yield from _text(page, formatting) or ["[No text: the page is blank or scanned]"]
+        yield from marks(path, number - 1) if formatting else ()
         for reference in page.annotations or []:
             note = reference.get_object()
             if isinstance(note, dict) and note.get("/Contents") and note.get("/Subtype") != "/Link":
@@ -43,3 +47,21 @@ def _pages(reader: PdfReader) -> Iterator[str]:
     for name, field in (reader.get_fields() or {}).items():
         if field.value:
             yield f"[Field {name}] {field.value}"
+
+
+def _text(page: PageObject, formatting: bool) -> list[str]:
+    """Set out as on the page, so that a figure stays in its column, unless that would lose some of it."""
+    plain = page.extract_text()
+    if formatting and plain.strip():
+        with suppress(Exception):  # The layout mode fails on pages that the plain one reads.
+            placed = page.extract_text(extraction_mode="layout", layout_mode_space_vertically=False)
+            if Counter("".join(placed.split())) >= Counter("".join(plain.split())):
+                return _narrowed([line for line in placed.splitlines() if line.strip()])
+    return [line.rstrip() for line in plain.splitlines() if line.strip()]
+
+
+def _narrowed(lines: list[str]) -> list[str]:
+    """A gap that runs through all the lines shrinks to two spaces."""
+    used = [any(letter != " " for letter in column) for column in zip_longest(*lines, fillvalue=" ")]
+    kept = [place for place in range(len(used)) if any(used[max(place - 2, 0) : place + 1])]
+    return ["".join(line[place] for place in kept if place < len(line)).rstrip() for line in lines]

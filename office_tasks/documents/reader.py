@@ -3,46 +3,50 @@
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Literal, get_args
+from typing import get_args
 
 from . import limits
 from .errors import Refusal, naming
-from .layout import count, cut, cut_with_note, first_lines
+from .layout import Revisions, View, count, cut, cut_with_note, first_lines
 
-Revisions = Literal["accepted", "rejected", "marked"]
+WORD = (".docx", ".docm", ".dotx")
+WORKBOOKS = (".xlsx", ".xlsm", ".xltx")
+SLIDES = (".pptx", ".pptm")
+PACKAGES = (*WORD, *WORKBOOKS, *SLIDES)
+IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff")
 
-# Each module has `lines(path)`, and may have `preview(path, limit)`. One is imported only when needed.
-_READERS = {
-    **dict.fromkeys([".docx", ".docm", ".dotx"], "word"),
-    **dict.fromkeys([".xlsx", ".xlsm", ".xltx"], "workbook"),
-    **dict.fromkeys([".pptx", ".pptm"], "slides"),
-    ".xls": "legacy_workbook",
+# Each module has `lines(path, view)`, and may have `preview(path, limit)`. One is imported only when needed.
+READERS = {
+    **dict.fromkeys(WORD, "word"),
+    **dict.fromkeys(WORKBOOKS, "excel.text"),
+    **dict.fromkeys(SLIDES, "slides"),
+    **dict.fromkeys([".xls", ".xlsb", ".ods"], "excel.other_formats"),
+    **dict.fromkeys([".doc", ".odt", ".rtf", ".ppt", ".odp"], "converted"),
     ".pdf": "pdf",
     ".eml": "mail",
+    ".msg": "outlook",
     ".ics": "ical",
 }
-_PACKAGED = {"word", "workbook", "slides"}
-_SAVE_AS = {
-    **dict.fromkeys([".doc", ".odt"], ".docx"),
-    **dict.fromkeys([".ppt", ".odp"], ".pptx"),
-    **dict.fromkeys([".xlsb", ".ods"], ".xlsx"),
-    ".msg": ".eml",
-}
 
 
-def read_text(path: str | Path, *, revisions: Revisions = "marked", limit: int | None = None) -> str:
-    """A file as plain text. With `limit`, at most that many characters, ending in a note if any were cut."""
+def read_text(
+    path: str | Path, *, revisions: Revisions = "marked", limit: int | None = None, formatting: bool = True
+) -> str:
+    """A file as plain text. With `limit`, at most that many characters, ending in a note if any were cut.
+
+    Without `formatting`, nothing is marked or set in columns, which suits a search for a phrase.
+    """
     if revisions not in get_args(Revisions):
         raise ValueError(f"revisions must be one of {', '.join(get_args(Revisions))}, not {revisions!r}")
     path = Path(path)
-    text = _start(path, revisions, limit)
+    text = _start(path, View(revisions, formatting, limit))
     return text if limit is None or len(text) <= limit else _shortened(path, text, limit)
 
 
 def preview(path: str | Path, limit: int) -> str:
-    """A file's shape in `limit` characters: the first rows of every sheet, or a text's first lines."""
+    """A file's shape in `limit` characters: a table's first rows and odd ones, or a text's first lines."""
     path = Path(path)
-    text = _start(path, "marked", limit)
+    text = _start(path, View(limit=limit))
     if len(text) <= limit:
         return text
     with naming(path):
@@ -60,29 +64,40 @@ def has_revisions(path: str | Path) -> bool:
 
 
 def _kind(path: Path) -> str:
-    return _READERS.get(path.suffix.lower(), "text")
+    kind = READERS.get(path.suffix.lower(), "text")
+    if path.suffix.lower() == ".xls":
+        # Many programs export a newer workbook, a web page or plain text under this name, and Excel opens it.
+        with path.open("rb") as file:
+            start = file.read(8)
+        return (
+            kind
+            if start == limits.OLE or b"\0" in start[:2]
+            else "excel.text"
+            if start[:2] == b"PK"
+            else "text"
+        )
+    return kind
 
 
 def _reader(path: Path) -> ModuleType:
     if not path.is_file():
         raise Refusal("not a regular file" if path.exists() else "no such file")
-    if newer := _SAVE_AS.get(path.suffix.lower()):
-        raise Refusal(f"{path.suffix} is a legacy or unsupported format; save it as {newer}")
+    if path.suffix.lower() in IMAGES:
+        raise Refusal("a picture, which cannot be read as text; only a model with vision can see it")
     kind = _kind(path)
     if kind != "text":
         limits.check_size(path)
-    if kind in _PACKAGED:
+    if path.suffix.lower() in PACKAGES:
         limits.check_package(path)
     return import_module(f".{kind}", __package__)
 
 
-def _start(path: Path, revisions: Revisions, limit: int | None) -> str:
+def _start(path: Path, view: View) -> str:
     """The text, up to the first line that passes the limit."""
     with naming(path):
-        reader = _reader(path)
-        lines = reader.lines(path, revisions) if _kind(path) == "word" else reader.lines(path)
-        if limit is not None and limit < limits.MAX_CHARACTERS:
-            return first_lines(lines, limit)
+        lines = _reader(path).lines(path, view)
+        if view.limit is not None and view.limit < limits.MAX_CHARACTERS:
+            return first_lines(lines, view.limit)
         text = first_lines(lines, limits.MAX_CHARACTERS)
         if len(text) > limits.MAX_CHARACTERS:
             raise Refusal(f"past the size limit of {limits.MAX_CHARACTERS:,} characters of text")

@@ -4,6 +4,7 @@ import posixpath
 import re
 import shlex
 import shutil
+from itertools import accumulate
 from pathlib import Path
 
 from office_tasks.formats.source import read_text
@@ -37,12 +38,14 @@ def stage_environment(task: Path, inputs: Path) -> Places:
         return _PLACES
     text = read_text(environment / "Dockerfile").replace("\\\n", " ")
     steps = [(verb.upper(), rest.strip()) for verb, rest in re.findall(r"(?m)^[ \t]*(\w+)[ \t]+(.*)", text)]
-    workdirs = [posixpath.normpath(rest) for verb, rest in steps if verb == "WORKDIR"]
+    # A relative WORKDIR goes on from the one before, and the first from the root.
+    moves = [rest.strip("\"'") for verb, rest in steps if verb == "WORKDIR"]
+    workdirs = [posixpath.normpath(each) for each in accumulate(moves, posixpath.join, initial="/")][1:]
     places = _PLACES | {workdir: "." for workdir in workdirs[-1:] if workdir != "/"}
     workdir = "/app"
     for verb, rest in steps:
         if verb == "WORKDIR":
-            workdir = posixpath.join(workdir, rest)
+            workdir = workdirs.pop(0)
         elif verb == "COPY" and len(paths := _copy_arguments(rest)) > 1:
             *sources, target = paths
             for source in sources:

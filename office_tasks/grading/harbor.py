@@ -55,11 +55,13 @@ async def check_verifier(check: Verifier, work: Submission) -> Finding:
 
 
 def _reward(folder: Path) -> float | None:
-    for path in (folder / "reward.txt", folder / "reward.json"):
-        if path.is_file() and not path.is_symlink():
-            with suppress(ValueError, TypeError, KeyError):
-                value = json.loads(path.read_text(encoding="utf-8"))
-                if isinstance(value, dict):
-                    value = value[next(iter(value)) if len(value) == 1 else "reward"]
-                return float(value)
+    """As Harbor reads it: the JSON file if there is one, and otherwise the text."""
+    files = (folder / name for name in ("reward.json", "reward.txt"))
+    if path := next((each for each in files if each.is_file() and not each.is_symlink()), None):
+        with suppress(ValueError, TypeError, KeyError):
+            text = path.read_text(encoding="utf-8")
+            value = json.loads(text) if path.suffix == ".json" else text
+            if isinstance(value, dict):
+                value = value[next(iter(value)) if len(value) == 1 else "reward"]
+            return float(value)
     return None

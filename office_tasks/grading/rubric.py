@@ -54,7 +54,7 @@ def _documents(check: Rubric, work: Submission) -> dict[str, str]:
     texts, problems = {}, {}
     for name in names:
         try:
-            texts[name] = work.text(name, check.view)
+            texts[name] = work.text(name, check.view, formatting=True)
         except CheckFailed as problem:
             problems[name] = f"[{problem}]"
     if not any(text.strip() for text in texts.values()):

@@ -36,7 +36,7 @@ class Submission:
     runner: Runner | None = None
     judge: Judge | None = None
     whole_workspace: bool | None = None
-    _texts: dict[tuple[Path, View], str] = field(default_factory=dict)
+    _texts: dict[tuple[Path, View, bool], str] = field(default_factory=dict)
     _workbooks: dict[Path, Workbook] = field(default_factory=dict)
 
     @cached_property
@@ -71,20 +71,21 @@ class Submission:
             raise CheckFailed(f"{name} is missing")
         return self.files[name]
 
-    def text(self, name: str, view: View = "accepted") -> str:
-        return self.read(self.path(name), view)
+    def text(self, name: str, view: View = "accepted", *, formatting: bool = False) -> str:
+        """The marks of formatting are for a judge. They would break the phrases that a check looks for."""
+        return self.read(self.path(name), view, formatting=formatting)
 
-    def read(self, path: Path, view: View) -> str:
-        if (path, view) not in self._texts:
+    def read(self, path: Path, view: View, *, formatting: bool = False) -> str:
+        if (key := (path, view, formatting)) not in self._texts:
             try:
-                if view != "plain":
-                    text = read_text(path, revisions=view)
+                if view == "plain" and path.suffix.lower() == ".docx":
+                    self._texts[key] = word.plain_text(path)
                 else:
-                    text = word.plain_text(path) if path.suffix.lower() == ".docx" else read_text(path)
+                    revisions = "marked" if view == "plain" else view
+                    self._texts[key] = read_text(path, revisions=revisions, formatting=formatting)
             except DocumentError as error:
                 raise CheckFailed(str(error)) from error
-            self._texts[path, view] = text
-        return self._texts[path, view]
+        return self._texts[key]
 
     def workbook(self, path: Path) -> Workbook:
         if path not in self._workbooks:

@@ -1,6 +1,8 @@
 """A workbook's cells, with formulas recalculated when a check needs their values."""
 
 import re
+import shutil
+import tempfile
 import warnings
 import zipfile
 from collections.abc import Iterable
@@ -10,11 +12,15 @@ from pathlib import Path
 from typing import Any
 
 import openpyxl
+from openpyxl.utils import FORMULAE
 from openpyxl.worksheet.cell_range import CellRange
 from openpyxl.worksheet.formula import ArrayFormula
 
+from office_tasks.documents import DocumentError
+from office_tasks.documents.excel.calculation import Calculation, store_results
+from office_tasks.documents.excel.results import Place
+from office_tasks.documents.libreoffice import find_program
 from office_tasks.grading.base import CheckFailed, Unscored, parsing
-from office_tasks.grading.libreoffice import recalculated
 
 Position = tuple[int, int]
 """Row and column, from 1."""
@@ -47,13 +53,17 @@ class Workbook:
         return cells | {position: self._result(sheet, position) for position in formulas}
 
     def _result(self, sheet: str, position: Position) -> Any:
-        # What Excel saved is better evidence than LibreOffice, which differs from it here and there.
+        # What Excel saved is better evidence than another engine, which differs from it here and there.
         if self._results_are_current and position in self.stored[sheet]:
             return self.stored[sheet][position]
-        result, formula = self._calculated.get(sheet, {}).get(position), self.written[sheet][position]
-        if result == "#NAME?" and "_xlfn." in formula:
-            raise Unscored(f"this version of LibreOffice cannot calculate {formula}")
-        return result
+        values, done = self._calculated
+        if (place := Place(sheet, *position)) in done.results:
+            return values[sheet].get(position)
+        # Excel's own functions are in that list, or have a prefix.
+        if any(name not in FORMULAE and not name.startswith("_XL") for name in done.unknown):
+            return "#NAME?"
+        advice = "" if find_program() else "; LibreOffice may be able to"
+        raise Unscored(f"{place} of {self.path.name} cannot be calculated ({'; '.join(done.causes)}){advice}")
 
     @cached_property
     def _results_are_current(self) -> bool:
@@ -62,9 +72,14 @@ class Workbook:
             return not re.search(rb'fullCalcOnLoad="(?:1|true)"', package.read("xl/workbook.xml"))
 
     @cached_property
-    def _calculated(self) -> dict[str, Cells]:
-        with recalculated(self.path) as copy:
-            return _read(copy, formulas=False)[0]
+    def _calculated(self) -> tuple[dict[str, Cells], Calculation]:
+        with tempfile.TemporaryDirectory() as folder:
+            copy = shutil.copyfile(self.path, Path(folder, "book.xlsx"))
+            try:
+                done = store_results(copy)
+            except DocumentError as error:
+                raise Unscored(str(error).replace(str(copy), self.path.name)) from error
+            return _read(copy, formulas=False)[0], done
 
 
 class Formula(str):

@@ -15,7 +15,7 @@ from case_library import Library, LibraryError
 from harness_components.harness import HarnessError
 from harness_components.load import load
 from harness_components.validate import problems
-from office_tasks.grading.libreoffice import find_program
+from office_tasks.documents.libreoffice import find_program
 from optimizer.agents.choice import installed_agents, open_agent
 from optimizer.api.blocking import blocking
 from optimizer.errors import HarnessoptError, UsageError
@@ -249,7 +249,7 @@ async def _search(settings: Settings) -> _Found:
 def _optional_programs() -> Iterator[tuple[str, _Found]]:
     """They are looked for, and never run."""
     for name, path, use in (
-        ("LibreOffice", find_program(), "grading workbooks with formulas"),
+        ("LibreOffice", find_program(), "rare formulas, .doc files and pictures of Office pages"),
         ("git", shutil.which("git"), "tasks in a repository"),
     ):
         absent = _Found("note", f"Not found. It is needed only for {use}.", f"Install {name}.")

@@ -115,7 +115,7 @@ def _reader_files(harness: Harness) -> dict[str, str]:
     """Beside the scripts, where they and the guards find `documents` without harnessopt."""
     # The tables need pandas, which a project should have to install only if they are used.
     has_tables = any("tables" in text for path, text in harness.files.items() if path.endswith(".py"))
-    paths = sorted(READERS.glob("**/*.py" if has_tables else "*.py"))
+    paths = sorted(path for path in READERS.rglob("*.py") if has_tables or path.parent.name != "tables")
     return {
         f"scripts/{p.relative_to(READERS.parent).as_posix()}": p.read_text(encoding="utf-8") for p in paths
     }

@@ -13,7 +13,7 @@ from optimizer.evaluate.sources.judge import Judge, Judgement
 from optimizer.evaluate.sources.metric import Metric
 from optimizer.evaluate.sources.outputs import Outputs
 from optimizer.evaluate.sources.programs import Programs
-from optimizer.evaluate.sources.signals import Signals, doubts
+from optimizer.evaluate.sources.signals import SLIGHT, Signals, doubts
 from optimizer.evaluate.sources.written_checks import WrittenChecks
 from optimizer.rollouts.run import Instance, Run
 from optimizer.trajectory.contrast import contrast
@@ -101,7 +101,11 @@ class Evaluator:
         if marked_down or damage(rollout) or not await self.delivered(rollout):
             return False
         miscalled = not all(finding.passed for finding in await self._programs.findings(rollout))
-        return await self.basis(rollout) == "checked" or not (doubts(rollout) or miscalled)
+        basis, weights = await self.basis(rollout), doubts(rollout).values()
+        # The judge was shown the slight hints, and need not have agreed with them.
+        cleared = self.judge and basis == "judged" and not await self.judge.findings(rollout)
+        doubted = any(weight > SLIGHT for weight in weights) if cleared else bool(weights)
+        return basis == "checked" or not (doubted or miscalled)
 
     async def basis(self, rollout: Rollout) -> Basis:
         """The highest source that vouches for it. That a file exists says nothing of its content."""

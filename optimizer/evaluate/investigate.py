@@ -1,7 +1,7 @@
 """Asking a model a question that it may first look into with a shell."""
 
 import hashlib
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
@@ -48,6 +48,7 @@ async def investigate(
     tag: CallTag,
     folders: Mapping[str, Path | None],
     objection: Callable[[Answer], Awaitable[str | None]] | None = None,
+    pictures: Sequence[dict[str, Any]] = (),
 ) -> tuple[Answer, bool]:
     """The answer, and whether a command ran successfully on the way. `folders` are what the shell sees."""
     root: Path | None = None
@@ -68,7 +69,15 @@ async def investigate(
         for turn in range(MOST_COMMANDS + 1):
             now, seed = tag.under(turn), run.seed_for(tag.key)
             answer = await ask(
-                run.gateway, model, prompt, answer_type, now, seed=seed, objection=check, temperature=0
+                run.gateway,
+                model,
+                prompt,
+                answer_type,
+                now,
+                seed=seed,
+                objection=check,
+                temperature=0,
+                pictures=pictures,
             )
             if not answer.command.strip():
                 break

@@ -22,6 +22,7 @@ from optimizer.evaluate.sources.signals import doubts
 from optimizer.rollouts.examine import reexamine
 from optimizer.rollouts.run import Instance, Run
 from optimizer.sandbox import workspace
+from optimizer.sandbox.documents import store_results
 from optimizer.support.text import clip
 from optimizer.trajectory.types import Rollout, Step, ToolCall, Trajectory
 
@@ -61,6 +62,7 @@ async def _run(
         done = await execute(run, argv, root / "files", readable=[root / MOUNT], seconds=seconds)
         if done.exit_code:
             return ToolRun(error=clip(done.output.replace(f"{root}/", ""), 1000) or "It failed in silence.")
+        await store_results(run.resources.sandbox, root / "files", instance.task.inputs)
         call = ToolCall(tool=words[0], output=done.output, own=True)
         made = await asyncio.to_thread(_as_rollout, instance, name, root / "files", call)
         gist = await asyncio.to_thread(gist_of, made, instance.expectations)

@@ -11,7 +11,7 @@ from optimizer.support.secrets import without_secrets
 from optimizer.support.text import clip, listed
 from optimizer.trajectory import calls
 from optimizer.trajectory.differences import file_difference
-from optimizer.trajectory.files import Folder
+from optimizer.trajectory.files import Folder, source_of
 from optimizer.trajectory.types import Rollout
 
 _MOST_FILES = 40
@@ -48,7 +48,7 @@ def inputs_text(task: Task, limit: int) -> str:
         share = limit // (len(shown) - index)
         if len(texts[name]) > share:
             is_bulk = len(texts[name]) > limit // 2 and "|" in texts[name][:share]
-            texts[name] = _read(task.inputs / name, min(share, _LONGEST_PREVIEW) if is_bulk else share)
+            texts[name] = _read(task.inputs / name, min(share, 2 * _LONGEST_PREVIEW) if is_bulk else share)
         limit -= min(len(texts[name]), share)
     return _joined(texts, [name for name in names if name not in texts])
 
@@ -64,9 +64,9 @@ def work_text(task: Task, rollout: Rollout, limit: int) -> str:
 def rivals_text(task: Task, first: Rollout, second: Rollout, limit: int) -> Rivals:
     inputs, one, other = Folder(task.inputs), Folder(first.files), Folder(second.files)
     names = list(dict.fromkeys([*first.deliverables, *second.deliverables]))
-    both = {name for name in names if one.path(name) and other.path(name)}
+    both = {name: (a, b) for name in names if (a := one.path(name)) and (b := other.path(name))}
     share = max(limit // max(len(names), 1), _LEAST_CHARS)
-    differences = {name: file_difference(name, one, other, share) for name in both}
+    differences = {name: file_difference(*both[name], share).text for name in both}
     same = [name for name in names if name in both and not differences[name]]
     apart = [name for name in names if name not in same]
     shown = apart[: _files_for(limit)]
@@ -84,7 +84,7 @@ def rivals_text(task: Task, first: Rollout, second: Rollout, limit: int) -> Riva
         if name in both:
             is_shorter = length > max(_LONGEST_PREVIEW, 3 * len(differences[name]))
             if is_shorter or length > 2 * share or len(set(views)) < len(views) or one.text(name) is None:
-                between[name] = file_difference(name, one, other, share)
+                between[name] = file_difference(*both[name], share).text
                 views = [
                     _change(name, inputs, files, rollout, min(share // 4, 2000))
                     for _, rollout, files in makers
@@ -101,30 +101,19 @@ def rivals_text(task: Task, first: Rollout, second: Rollout, limit: int) -> Riva
 
 
 def _change(name: str, inputs: Folder, files: Folder, rollout: Rollout, limit: int) -> str:
-    text = files.text(name)
-    if text is None:
-        writes = [c for step in rollout.trajectory.steps for c in step.calls if name in calls.written(c)]
-        made_by = f" It was written by:\n{calls.typed_text(writes[-1])}" if writes else ""
-        return clip(f"({files.size(name):,} bytes that cannot be shown as text.){made_by}", limit)
-    if not (source := name if inputs.path(name) else _revised_input(name, text, inputs)):
+    source = source_of(name, inputs, files)
+    if source and (before := inputs.path(source)) and (after := files.path(name)):
+        change = file_difference(before, after, limit).text
+        return (
+            f"(changes from the input {source}, - to +)\n{change}"
+            if change
+            else f"(a copy of the input {source})"
+        )
+    if (text := files.text(name)) is not None:
         return clip(text, limit)
-    change = file_difference(name, inputs, files, limit, was=source)
-    return (
-        f"(changes from the input {source}, - to +)\n{change}"
-        if change
-        else f"(a copy of the input {source})"
-    )
-
-
-def _revised_input(name: str, text: str, inputs: Folder) -> str | None:
-    """The input that a long new file mostly repeats."""
-    lines = set(text.splitlines())
-    alike = [each for each in inputs.names if Path(each).suffix == Path(name).suffix][:_MOST_FILES]
-    for source in alike if len(text) > _LONGEST_PREVIEW else ():
-        theirs = set((inputs.text(source) or "").splitlines())
-        if len(lines & theirs) > len(lines ^ theirs):
-            return source
-    return None
+    writes = [c for step in rollout.trajectory.steps for c in step.calls if name in calls.written(c)]
+    made_by = f" It was written by:\n{calls.typed_text(writes[-1])}" if writes else ""
+    return clip(f"({files.size(name):,} bytes that cannot be shown as text.){made_by}", limit)
 
 
 def _samples(names: Sequence[str]) -> list[str]:

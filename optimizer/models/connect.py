@@ -77,6 +77,7 @@ def _hosted(label: str, name: str, given: ModelSettings) -> Model:
         max_output_tokens=given.max_output_tokens or longest,
         assumed_context=not (given.context_window or facts.get("max_input_tokens")),
         tools=has_tools if given.tools is None else given.tools,
+        vision=bool(facts.get("supports_vision")) if given.vision is None else given.vision,
     )
 
 

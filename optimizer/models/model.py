@@ -1,6 +1,8 @@
 """A model's settings, and its replies."""
 
+import base64
 import json
+import re
 from typing import Any
 
 from pydantic import BaseModel, Field, SecretStr
@@ -9,6 +11,9 @@ from optimizer.support.json_files import json_object
 
 Message = dict[str, Any]
 """A chat message in litellm's wire format, kept whole so that thinking blocks and signatures survive."""
+
+_PICTURE = re.compile(r'"url": "data:image/[^"]*"')
+_TOKENS_A_PICTURE = 2000
 
 
 class ModelSettings(BaseModel, frozen=True, extra="forbid"):
@@ -21,6 +26,7 @@ class ModelSettings(BaseModel, frozen=True, extra="forbid"):
     context_window: int | None = Field(default=None, ge=1024)
     max_output_tokens: int | None = Field(default=None, gt=0)
     tools: bool | None = None
+    vision: bool | None = None
     agentic: bool | None = None
     judges: bool | None = None
     """This and `agentic` are the model's profile. What is left out is measured."""
@@ -44,6 +50,7 @@ class Model(BaseModel, frozen=True):
     context_window: int
     max_output_tokens: int
     tools: bool
+    vision: bool = False
     assumed_context: bool = False
     """Neither litellm nor the user gave the context window."""
     default_temperature: bool = False
@@ -110,6 +117,12 @@ def function_tool(name: str, description: str | None, parameters: dict[str, Any]
     }
 
 
+def picture_parts(label: str, jpeg: bytes) -> list[dict[str, Any]]:
+    """For the content of a user's message."""
+    url = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+    return [{"type": "text", "text": label}, {"type": "image_url", "image_url": {"url": url}}]
+
+
 def well_formed(value: Any) -> Any:
     """JSON data without lone surrogates, which a model can write but no UTF-8 file can hold."""
     return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
@@ -117,5 +130,6 @@ def well_formed(value: Any) -> Any:
 
 def estimate_tokens(text: str) -> int:
     """A slightly high guess. Digits and non-Latin letters cost far more than English does."""
+    text, pictures = _PICTURE.subn("", text)
     digits = sum(text.count(digit) for digit in "0123456789")
-    return int(len(text.encode(errors="replace")) / 3.5 + digits * 0.8) + 1
+    return int(len(text.encode(errors="replace")) / 3.5 + digits * 0.8) + pictures * _TOKENS_A_PICTURE + 1

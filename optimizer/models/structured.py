@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -34,9 +34,11 @@ async def ask(
     seed: int | None = None,
     objection: Callable[[Answer], Awaitable[str | None]] | None = None,
     temperature: float | None = None,
+    pictures: Sequence[dict[str, Any]] = (),
 ) -> Answer:
     """An answer that is cut off, malformed or objected to goes back once, with the reason."""
-    messages: list[Message] = [{"role": "user", "content": prompt}]
+    content = [{"type": "text", "text": prompt}, *pictures] if pictures else prompt
+    messages: list[Message] = [{"role": "user", "content": content}]
     options: dict[str, Any] = {"seed": seed}
     # A hosted model may take only one temperature, and the user's choice stands in any case.
     if temperature is not None and model.default_temperature:

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-Kind = Literal["added", "removed", "same", "note"]
+Kind = Literal["added", "removed", "changed", "same", "note"]
 _KINDS: dict[str, Kind] = {"+": "added", "-": "removed", " ": "same"}
 _TRACKED = re.compile(r"(\{\+.+?\+\}|\[-.+?-\])")
 _LONGEST_COMPARED = 1500
@@ -44,13 +44,15 @@ def diff_lines(diff: str, path: str) -> list[Line]:
     lines = [_line(text, path) for text in diff.splitlines()]
     for old, new in _opposites(lines):
         _mark_words(old, new)
-    return lines[1:] if diff.startswith("@@") else lines
+    return lines[1:] if diff.startswith("@@\n") else lines
 
 
 def _line(text: str, path: str) -> Line:
     if text[:1] in _KINDS:
         return Line(_KINDS[text[0]], tracked(text[1:], path))
-    return Line("note", [Piece("⋯" if text.startswith("@@") else text)])
+    if not text.startswith(("(", "@@")) and " → " in text:
+        return Line("changed", [Piece(text)])
+    return Line("note", [Piece(text.replace("@@", "⋯", 1) if text.startswith("@@") else text)])
 
 
 def _opposites(lines: list[Line]) -> Iterator[tuple[Line, Line]]:

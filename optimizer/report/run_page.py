@@ -15,7 +15,8 @@ from optimizer.report.wording import BASES, agreement
 from optimizer.rollouts.folder import RunFolder, key_on
 from optimizer.runs.result import Result
 from optimizer.support.json_files import read_json
-from optimizer.trajectory.files import Folder
+from optimizer.trajectory.differences import file_difference
+from optimizer.trajectory.files import Folder, source_of
 
 _PREVIEWED_FILES = 20
 _ROOM_FOR_STEPS = 6_000_000
@@ -48,6 +49,7 @@ def write_run_page(folder: RunFolder, number: str = "") -> Path:
         harness_diff=harness_diff(manifest.harness, archive.adopted),
         deliverables={name: files.size(name) for name in delivered},
         previews={name: files.text(name) for name in delivered[:_PREVIEWED_FILES]},
+        revisions=revisions(delivered[:_PREVIEWED_FILES], Folder(member.task.inputs), files),
         deleted=winner.deleted if winner else (),
         has_patch=(out / "changes.patch").exists(),
         room=min(max(_ROOM_FOR_STEPS // (pairs.steps_shown + 1), 500), 12_000),
@@ -56,6 +58,16 @@ def write_run_page(folder: RunFolder, number: str = "") -> Path:
         archive=archive,
         card=disclosure_card(out),
     )
+
+
+def revisions(names: list[str], inputs: Folder, files: Folder) -> dict[str, tuple[str, str]]:
+    """For each file that was made from one of the user's: that file's name, and the changes."""
+    found = {}
+    for name in names:
+        source = source_of(name, inputs, files)
+        if source and (before := inputs.path(source)) and (after := files.path(name)):
+            found[name] = source, file_difference(before, after).text
+    return found
 
 
 def spending(folder: RunFolder, number: str = "") -> Counter[tuple[str, str]]:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
 from office_tasks.documents.form import TABLES
 from optimizer.models.gateway import Gateway
@@ -33,17 +33,27 @@ class TaskReading(BaseModel, frozen=True):
 
 
 async def ask_expectations(
-    gateway: Gateway, model: Model, instruction: str, input_names: Sequence[str], tag: CallTag, seed: int
+    gateway: Gateway,
+    model: Model,
+    instruction: str,
+    input_names: Sequence[str],
+    tag: CallTag,
+    seed: int,
+    parts: Sequence[str] = (),
 ) -> Expectations:
-    """Raises BadAnswerError if the model gives no usable answer."""
+    """Raises BadAnswerError if the model gives no usable answer. `parts` are what Office inputs hold."""
     shown = sorted(input_names, key=lambda name: base_name(name) not in instruction)
     prompt = render(
         "rollouts/expectations",
         instruction=clip(instruction, model.context_window),  # In characters, so a quarter of the room.
         inputs=listed(shown, _INPUTS_SHOWN) if shown else "none",
+        parts=parts,
     )
-    reading = await ask(gateway, model, prompt, TaskReading, tag, seed=seed, temperature=0)
-    return checked(reading, instruction, input_names)
+    more: dict[str, Any] = {"removes": (list[str], Field(default=[], max_length=len(parts)))} if parts else {}
+    shape = create_model(TaskReading.__name__, __base__=TaskReading, **more)
+    reading = await ask(gateway, model, prompt, shape, tag, seed=seed, temperature=0)
+    removes = tuple(part for part in parts if part in getattr(reading, "removes", ()))
+    return checked(reading, instruction, input_names).model_copy(update={"removes": removes})
 
 
 def checked(reading: TaskReading, instruction: str, input_names: Sequence[str]) -> Expectations:

@@ -1,8 +1,12 @@
 """What a run finds out before its first rollout: what its models can do, and what its tasks ask for."""
 
+import asyncio
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
+from office_tasks.documents.parts import precious_kinds
+from office_tasks.documents.reader import PACKAGES
 from optimizer.errors import BudgetSpentError, ModelError
 from optimizer.models.failures import AccessError, TransientError
 from optimizer.models.ledger import CallTag
@@ -16,6 +20,8 @@ from optimizer.rollouts.run import Instance, Run
 from optimizer.sandbox.workspace import snapshot
 from optimizer.trajectory.expectations import Expectations
 from optimizer.web.choice import open_web
+
+_MOST_OFFICE_FILES = 20
 
 
 async def prepare(run: Run) -> None:
@@ -67,9 +73,11 @@ async def expect(run: Run, *, ask: bool) -> None:
 
 async def _ask(run: Run, model: Model, instance: Instance, names: tuple[str, ...]) -> Expectations:
     tag = CallTag(instance.key("expect"), "editor", "expect")
+    office = [Path(instance.task.inputs or "", name) for name in names if name.lower().endswith(PACKAGES)]
+    parts = await asyncio.to_thread(precious_kinds, office[:_MOST_OFFICE_FILES])
     try:
         return await ask_expectations(
-            run.gateway, model, instance.task.instruction, names, tag, run.seed_for("expect")
+            run.gateway, model, instance.task.instruction, names, tag, run.seed_for("expect"), parts
         )
     except BadAnswerError as error:
         run.note_failure("task reader", tag.key, str(error))

@@ -12,6 +12,7 @@ from optimizer.rollouts.examine import examine
 from optimizer.rollouts.prepare import expect
 from optimizer.rollouts.run import Instance, Run
 from optimizer.rollouts.sharing import share, take_shared
+from optimizer.sandbox.documents import store_results
 from optimizer.support.json_files import write_json
 from optimizer.trajectory.expectations import Expectations
 from optimizer.trajectory.types import Rollout
@@ -60,6 +61,7 @@ async def make_rollout(
     if not take_shared(run, job):
         await asyncio.to_thread(job.workdir.set_up, harness, job.instruction)
         trajectory = await run.resources.agent.run(job)
+        await store_results(job.sandbox, job.workdir.files, job.workdir.inputs)
         informed = replace(job, expectations=expectations)
         rollout = await asyncio.to_thread(examine, informed, trajectory, instance.task.answer_file)
         write_json(job.workdir.folder / "rollout.json", rollout)

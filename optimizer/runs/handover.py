@@ -8,6 +8,7 @@ from optimizer.rollouts.folder import Member
 from optimizer.support.secrets import without_secrets
 from optimizer.trajectory import calls
 from optimizer.trajectory.files import Folder
+from optimizer.trajectory.signals.office import ALWAYS_TOLD
 from optimizer.trajectory.types import Rollout
 
 
@@ -33,13 +34,14 @@ def hand_over(member: Member, winner: Rollout | None, selection: Selection | Non
     inputs, trajectory = Folder(member.task.inputs), winner.trajectory
     # A guard may have kept the agent working after its closing words.
     said = [step for step in trajectory.steps if not (step.calls or step.rewound or step.helper)]
+    facts = [without_secrets(f"{each.detail}.") for each in winner.signals if each.kind in ALWAYS_TOLD]
     return Handover(
         made=tuple(name for name in winner.deliverables if not inputs.path(name)),
         changed=tuple(name for name in winner.deliverables if inputs.path(name)),
         deleted=winner.deleted,
         message=without_secrets(calls.spoken(said[-1]) if said else trajectory.final_message),
         checks=selection.checks if selection else (),
-        doubts=selection.doubts if selection else (),
+        doubts=tuple(dict.fromkeys([*(selection.doubts if selection else ()), *facts])),
         disputed=selection.disputes if selection else (),
         left_out=member.left_out,
     )

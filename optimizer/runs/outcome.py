@@ -7,6 +7,7 @@ from harness_components.edit import Edit, apply
 from optimizer.agents.workdir import copy_files
 from optimizer.disclosure import disclosure_card
 from optimizer.evaluate.evidence import known_merit
+from optimizer.evaluate.pictures import unseen_inputs
 from optimizer.evaluate.sources.signals import doubts
 from optimizer.loop.records import (
     Acceptance,
@@ -115,7 +116,9 @@ def _warnings(run: Run, member: Member) -> tuple[str, ...]:
             f"Left out as key files or as ignored by git: {listed(left_out, 20)}. "
             "To include one, give it with an --input of its own, or under `include` in task.toml."
         )
-    return tuple(dict.fromkeys([*run.profiles.notes, *recorded, *assumed]))
+    return tuple(
+        dict.fromkeys([*run.profiles.notes, *recorded, *assumed, *unseen_inputs(run, member.task.inputs)])
+    )
 
 
 def _overflow(run: Run, winner: Rollout | None) -> tuple[str, ...]:

@@ -9,10 +9,11 @@ from typing import Literal
 from pydantic import BaseModel
 
 from optimizer.trajectory import calls
-from optimizer.trajectory.differences import file_difference, text_difference
+from optimizer.trajectory.differences import file_difference
 from optimizer.trajectory.files import Folder
 from optimizer.trajectory.signals import read_signals
 from optimizer.trajectory.signals.run import MAX_FILES, Run
+from optimizer.trajectory.text_diff import text_difference
 from optimizer.trajectory.types import Rollout, Signal, Step, Trajectory
 
 
@@ -86,7 +87,7 @@ def _compare(path: str, before: _Side, after: _Side, *, read: bool) -> FileDiff:
     if one and other and filecmp.cmp(one, other, shallow=False):
         return FileDiff(path=path, status="same")
     if one and other:
-        diff = file_difference(path, before.folder, after.folder) if read else "(the files differ)"
+        diff = file_difference(one, other).text if read else "(the files differ)"
         return FileDiff(path=path, status="changed" if diff else "same", diff=diff)
     diff = text_difference(before.text(path) or "", after.text(path) or "") if read else ""
     if not one and path not in before.typed:

@@ -23,6 +23,8 @@ class Expectations(BaseModel, frozen=True):
     wants_blanks: bool = False
     """The result is a template, with blanks that someone else fills in."""
     wants_tracked_changes: bool = False
+    removes: tuple[str, ...] = ()
+    """The kinds of part, such as `comment`, that the task wants taken out of an Office file."""
 
     def for_guards(self) -> dict[str, Any]:
         """The fields of a guard's event."""

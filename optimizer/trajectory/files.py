@@ -9,6 +9,8 @@ from office_tasks.documents import DocumentError, read_text
 
 MAX_BYTES = 20_000_000
 MAX_CHARS = 1_000_000
+_MOST_SOURCES = 40
+_SHORTEST_REVISION = 900
 _SKIPPED = {"node_modules", "__pycache__", "venv", "__MACOSX", "Thumbs.db", "desktop.ini"}
 
 
@@ -46,6 +48,20 @@ class Folder:
                 with suppress(DocumentError):
                     self._texts[name] = read_text(path, revisions="marked", limit=MAX_CHARS)
         return self._texts[name]
+
+
+def source_of(name: str, inputs: Folder, files: Folder) -> str | None:
+    """The input that a file was made from: its earlier self, or one that a long new file mostly repeats."""
+    if inputs.path(name):
+        return name
+    alike = [each for each in inputs.names if Path(each).suffix == Path(name).suffix][:_MOST_SOURCES]
+    text = (files.text(name) or "") if alike else ""
+    lines = set(text.splitlines())
+    for source in alike if len(text) > _SHORTEST_REVISION else ():
+        theirs = set((inputs.text(source) or "").splitlines())
+        if len(lines & theirs) > len(lines ^ theirs):
+            return source
+    return None
 
 
 def is_content(name: str) -> bool:

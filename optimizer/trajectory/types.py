@@ -24,6 +24,8 @@ class ToolCall(BaseModel, frozen=True):
     """Workspace files that the call made, changed or deleted; None where the record cannot tell."""
     own: bool = False
     """It called one of the harness's typed tools."""
+    picture: str = ""
+    """The file in the rollout's folder that the model was shown with the output."""
 
 
 class GuardAction(BaseModel, frozen=True):
@@ -96,6 +98,9 @@ SignalKind = Literal[
     "cut_off",
     "context_overflow",
     "own_tool_failed",
+    "lost_content",
+    "formula_error",
+    "uncalculated_formula",
 ]
 
 

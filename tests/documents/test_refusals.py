@@ -22,13 +22,13 @@ def refused(path, cause):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        *((f"a.{kind}", b"plain words", "damaged") for kind in ("docx", "xlsx", "pptx", "pdf", "ics", "xls")),
+        *((f"a.{kind}", b"plain words", "damaged") for kind in ("docx", "xlsx", "pptx", "pdf", "ics", "ods")),
         ("a.docx", b"", "is empty"),
         ("a.xlsx", OLE + "EncryptedPackage".encode("utf-16-le"), "encrypted; save"),
         ("a.docx", OLE, "legacy Office"),
-        ("a.doc", OLE, "save it as .docx"),
-        ("a.png", b"\x89PNG\0", "binary"),
-        ("a.csv", "café".encode("cp1252"), "save it as UTF-8"),
+        ("a.xls", OLE, "damaged"),
+        ("a.png", b"\x89PNG\0", "a picture"),
+        ("a.bin", b"\x89PNG\0", "binary"),
         ("a.txt", "hi".encode("utf-16-le"), "save it as UTF-8"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

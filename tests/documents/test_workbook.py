@@ -90,4 +90,4 @@ def test_legacy_workbook(tmp_path):
     path = workbook(tmp_path / "a.xlsx", S=[[], [None, "Item", 2, datetime.date(2024, 3, 1)]])
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
     subprocess.run(["soffice", profile, "--headless", "--convert-to", "xls", path], cwd=tmp_path, check=True)
-    assert read_text(tmp_path / "a.xls") == read_text(path)
+    assert read_text(tmp_path / "a.xls", formatting=False) == read_text(path)

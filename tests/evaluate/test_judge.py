@@ -75,7 +75,9 @@ def test_the_judge_sees_the_changed_rows_and_not_the_others(play, tmp_path):
     agent = either(*(f'python -c "{code.format(row)}"' for row in (2890, 1777)))
     _, server = play(cast(agent, ACT), task="Post the payment.", rounds=1)
     [prompt] = judged(server)
-    assert re.search(r"_A>.*\+A2890: ROW-2890 \| 0.*<deliverable_B>.*\+A1777: ROW-1777 \| 0", prompt, re.S)
+    assert re.search(
+        r"_A>.*B2890 \(ROW-2890.*2890 → 0.*<deliverable_B>.*B1777 \(ROW-1777.*1777 → 0", prompt, re.S
+    )
     assert len(prompt) < 5000
 
 

@@ -86,7 +86,11 @@ def test_validation_names_the_rule(files, problem):
 def test_the_stock_is_valid_together_and_covers_the_known_faults():
     assert not conflicts(stock()) and not problems(apply(base(), stock()), context_window=8192)
     covered = {kind for edit in stock() for kind in edit.signals}
-    assert set(SignalKind.__args__) - covered == {"context_overflow", "own_tool_failed"}
+    assert set(SignalKind.__args__) - covered == {
+        "context_overflow",
+        "own_tool_failed",
+        "uncalculated_formula",
+    }
 
 
 paths = st.sampled_from([*ALWAYS_ON, "scripts/a.py", "scripts/b.py", "helpers/h.md"])

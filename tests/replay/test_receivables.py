@@ -5,7 +5,6 @@ each saw only its own requests. The commands, scripts and checks in the replies 
 """
 
 import json
-import shutil
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -44,8 +43,7 @@ def test_the_workbook_that_keeps_its_sparklines_and_results_ships(tmp_path):
     note, workbook = result.deliverables
     book = openpyxl.load_workbook(workbook, data_only=True)
     assert [book["Ledger"][f"F{row}"].value for row in (890, 891, 893, 895)] == [572.6, 0, 500, 1585.24]
-    if shutil.which("soffice"):  # The editor's script recalculates with it, where it is installed.
-        assert book["Summary"]["B10"].value == pytest.approx(23961.80)
+    assert book["Summary"]["B10"].value == pytest.approx(23961.80)
     assert b"sparklineGroup" in ZipFile(workbook).read("xl/worksheets/sheet2.xml")
     assert "23,961.80" in read(note) and "INV-10889 (Brightwater Dental, 1,169.67) is in dispute" in read(
         note
@@ -53,10 +51,10 @@ def test_the_workbook_that_keeps_its_sparklines_and_results_ships(tmp_path):
 
     shown = next(request.prompt for request in server.requests if request.schema == "ReasonedPreference")
     for evidence in (
-        "+A893: INV-10890",
+        "Ledger!F893 (INV-10890, Paid): 0 → 500",
+        "{A yellow fill}",
         "does not hold",
-        "sparklineGroup",
-        "stored result",
+        "lost: 6 sparklines, 1 text box",
     ):
         assert evidence in shown
     assert "INV-10500" not in shown

@@ -12,7 +12,6 @@ from office_tasks.suite.writer import generate
 NAMES = [entry.name for entry in catalog.families()]
 TEXT_JOBS = [name for name in NAMES if re.match("starter/(?!word|excel)|jobs/(?!budget|safety)", name)]
 # The task asks for live formulas, which only a spreadsheet program can calculate.
-NEEDS = {"office/commission-workbook": pytest.mark.needs("soffice")}
 SEEDS = [1, 2, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(3, 21))]
 
 
@@ -26,7 +25,7 @@ def copies(instance):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("name", [pytest.param(name, marks=NEEDS.get(name, ())) for name in NAMES])
+@pytest.mark.parametrize("name", NAMES)
 def test_only_the_solution_scores_100(name, seed, tmp_path):
     instance = generate(name, seed)
     score = scorer(instance, tmp_path)

@@ -74,4 +74,4 @@ def workbook():
 
 @pytest.fixture
 def no_libreoffice(monkeypatch):
-    monkeypatch.setattr("office_tasks.grading.libreoffice._PROGRAMS", ())
+    monkeypatch.setattr("office_tasks.documents.libreoffice._PROGRAMS", ())

@@ -1,11 +1,8 @@
 import io
-import shutil
 from datetime import datetime
 
 import pytest
 import xlsxwriter
-
-needs_libreoffice = pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
 
 EXPECTED = [["code", "amount"], ["007", 1200.5], ["B-2", -3]]
 TABLE = {"kind": "table", "file": "out.csv", "expected": EXPECTED}
@@ -99,7 +96,6 @@ def test_a_damaged_answer_key_is_not_the_workers_fault(points):
 CELL = {"kind": "cell", "file": "out.xlsx", "cell": "c1", "value": 5}
 
 
-@needs_libreoffice
 def test_formulas_are_calculated_whatever_result_a_library_saved(task_folder, graded):
     saved = io.BytesIO()
     with xlsxwriter.Workbook(saved) as book:
@@ -113,13 +109,13 @@ def test_formulas_are_calculated_whatever_result_a_library_saved(task_folder, gr
     assert [check.passed for check in result.checks] == [True, False, None]
 
 
-def test_without_libreoffice_only_a_needed_formula_is_unscored(
+def test_only_a_needed_formula_that_cannot_be_calculated_is_unscored(
     task_folder, graded, points, workbook, no_libreoffice
 ):
-    result = graded(task_folder([CELL]), {"out.xlsx": workbook(S=[[2, 3, "=A1+B1"]])})
-    assert result.score is None
-    assert "LibreOffice" in result.reason
-    assert points(CELL, workbook(S=[[2, "=A1", 5]])) == 100
+    result = graded(task_folder([CELL]), {"out.xlsx": workbook(S=[[2, 3, "=_xlfn.NOTYETKNOWN(A1)"]])})
+    assert result.score is None and "LibreOffice" in result.reason
+    assert points(CELL, workbook(S=[[2, "=_xlfn.NOTYETKNOWN(A1)", "=A1+3"]])) == 100
+    assert points(CELL, workbook(S=[[2, 3, "=SUMM(A1:B1)"]])) == 0
 
 
 @pytest.mark.parametrize("typed", [5, "=5", '="A1"'])

@@ -61,3 +61,21 @@ def test_a_copy_through_a_link_does_not_bring_the_tests_along(folder, tmp_path):
     task = folder(TASK | SHELL | {"environment/Dockerfile": "FROM ubuntu\nCOPY n.txt up/key /app/"})
     (task / "environment/up").symlink_to("../tests")
     assert [path.name for path in load_task(str(task), tmp_path).task.inputs.iterdir()] == ["n.txt"]
+
+
+@pytest.mark.parametrize(
+    "script", ["echo .75 > reward.txt", """echo 0 > reward.txt; echo '{"reward": 0.75}' > reward.json"""]
+)
+def test_a_reward_is_read_as_harbor_reads_it(folder, graded, script):
+    task = folder(TASK | {"tests/test.sh": f"cd /logs/verifier; {script}"})
+    assert graded(task, {}, runner=SandboxRunner()).score == 75
+
+
+@pytest.mark.parametrize("moves", ["WORKDIR /home\nWORKDIR job", "WORKDIR home/job"])
+def test_a_relative_workdir_goes_on_from_the_one_before(folder, tmp_path, moves):
+    change = {
+        "environment/Dockerfile": f"FROM ubuntu\n{moves}\nCOPY n.txt .",
+        "instruction.md": "Sum /home/job/n.txt",
+    }
+    task = load_task(str(folder(TASK | change)), tmp_path).task
+    assert (task.instruction, [path.name for path in task.inputs.iterdir()]) == ("Sum n.txt", ["n.txt"])

@@ -1,5 +1,4 @@
 import json
-import shutil
 from email.message import EmailMessage
 
 import docx
@@ -36,15 +35,12 @@ def test_every_golden_workbook_scores_100(public, graded):
     assert len(names) == 10
 
 
-def test_a_formula_answer_needs_libreoffice(public, graded, request):
+def test_a_formula_answer_needs_no_libreoffice(public, graded, no_libreoffice):
     task = public / "spreadsheetbench-verified/spreadsheet/54513"
     book = openpyxl.load_workbook(task / "1_54513_init.xlsx")
     book.worksheets[0]["F8"] = "=34.99*(1-0.55)"
     files = {"1_54513_init.xlsx": office_bytes(book)}
-    if shutil.which("soffice"):
-        assert graded(task, files).score == 100
-    request.getfixturevalue("no_libreoffice")
-    assert graded(task, files).score is None
+    assert graded(task, files).score == 100
 
 
 @pytest.mark.parametrize(

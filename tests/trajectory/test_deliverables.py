@@ -58,7 +58,7 @@ def flaws(folder, inputs, made, **expected):
         ("o.csv", "amount,1510.76\n", None),
         ("o.csv", "name\nZoë\n".encode("cp1252"), None),
         ("o.json", '{"a": 1}'.encode("utf-16"), None),
-        ("o.xlsx", excel(["amount", "=1+1"]), None),
+        ("o.xlsx", excel(["amount", "=1+1"]), "uncalculated_formula"),
         ("o.png", picture(), None),
         ("o.jpeg", picture("JPEG"), None),
         ("o.zip", archive(), None),

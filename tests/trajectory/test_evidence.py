@@ -4,8 +4,8 @@ import pytest
 from trajectory.runs import bash, excel, run, save, tool, word
 
 from optimizer.trajectory.contrast import Contrast, contrast
-from optimizer.trajectory.differences import MAX_DIFF_CHARS
 from optimizer.trajectory.digest import describe, digest, step_text
+from optimizer.trajectory.text_diff import MAX_DIFF_CHARS
 from optimizer.trajectory.types import Rollout, Signal
 
 BLOCK = {"guard": "budget", "event": "before_tool", "action": "block", "text": "Write now."}

@@ -100,7 +100,7 @@ def test_documents_are_read_by_their_type_or_else_their_name(site, web):
         ((404, {}, b""), "answered 404"),
         ((302, {"Location": "/"}, b""), "redirects 10 times"),
         ((302, {"Location": "about:blank"}, b""), "not http or https"),
-        ((200, {"Content-Type": "image/png"}, b"\x89PNG\0"), "binary"),
+        ((200, {"Content-Type": "image/png"}, b"\x89PNG\0"), "a picture"),
         ((200, {"Content-Encoding": "gzip"}, gzip.compress(b"a" * 2000)), "past the limit"),
         ("stall", "did not answer"),
     ],

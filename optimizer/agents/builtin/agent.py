@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from optimizer.agents.builtin.checkpoint import Checkpoint
 from optimizer.agents.builtin.dialects import Fenced, Form
@@ -16,7 +17,7 @@ from optimizer.agents.protocol import Job
 from optimizer.agents.workdir import DivergedError
 from optimizer.errors import BudgetSpentError, ContextOverflowError
 from optimizer.models.failures import ToolsUnsupportedError
-from optimizer.models.model import Reply
+from optimizer.models.model import Reply, picture_parts
 from optimizer.models.structured import complete_json
 from optimizer.trajectory.names import is_same_file, mentions
 from optimizer.trajectory.types import Step, Stop, ToolCall, Trajectory
@@ -158,7 +159,9 @@ class _Run:
             return "guard"
         if not calls and not nudge:
             return "finished"
-        follow_up = [{"role": "user", "content": nudge}] if nudge else []
+        # Few providers take a picture in a tool's result.
+        said = nudge or self.pictures(step)
+        follow_up = [{"role": "user", "content": said}] if said else []
         speaker.context.add(step, speaker.dialect.record(reply, step.calls) + follow_up)
         if nudge and speaker.narrowed:
             await self.widen(speaker)
@@ -166,6 +169,14 @@ class _Run:
         if last and last.own and not last.failed and last.tool in self.own.set.final:
             return await self.finish_by_tool(speaker)
         return None
+
+    def pictures(self, step: Step) -> list[dict[str, Any]]:
+        shown = [
+            (call.arguments["path"], self.job.workdir.folder / call.picture)
+            for call in step.calls
+            if call.picture
+        ]
+        return [part for name, file in shown for part in picture_parts(f"{name}:", file.read_bytes())]
 
     async def finish_by_tool(self, speaker: Speaker) -> Stop | None:
         """A final tool ends the run, unless it plainly did another job or a guard objects."""

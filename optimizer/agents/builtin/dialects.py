@@ -27,9 +27,9 @@ class Dialect(Protocol):
 
 class Native:
     def __init__(self, tools: Sequence[str], own: Mapping[str, Any]) -> None:
-        """`own` are the schemas of the harness's typed tools."""
+        """`own` are the schemas of the harness's typed tools, and of any that replaces a usual one."""
         self._tools = [name for name in tools if name != "python"]
-        schemas = [TOOLS[name].schema(name) if name in TOOLS else own[name] for name in self._tools]
+        schemas = [own.get(name) or TOOLS[name].schema(name) for name in self._tools]
         self.options: dict[str, Any] = {"tools": schemas}
 
     def read(self, reply: Reply) -> tuple[str, list[ToolCall]]:

@@ -8,6 +8,7 @@ from optimizer.agents.builtin.context import Context
 from optimizer.agents.builtin.dialects import Dialect, Fenced, Form, Native
 from optimizer.agents.builtin.own_tools import OwnTools
 from optimizer.agents.builtin.prompt import system_prompt, task_prompt
+from optimizer.agents.builtin.tools import READ_OR_LOOK
 from optimizer.agents.protocol import Job
 from optimizer.models.profile import declared
 from optimizer.support.text import clip
@@ -73,7 +74,8 @@ class Speaker:
 
     def _dialect(self) -> Dialect:
         if not self._fenced:
-            return Native(self._tools, {name: self._own.native(name) for name in self._own.tools})
+            looking = {"read": READ_OR_LOOK.schema("read")} if self._job.model.vision else {}
+            return Native(self._tools, {name: self._own.native(name) for name in self._own.tools} | looking)
         return Form(self._tools, self._own) if self.narrowed else Fenced(self._tools)
 
     def _opening(self, notes: str) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """The built-in agent's tools."""
 
 import asyncio
+import hashlib
 import json
 import os
 from collections.abc import Awaitable, Callable
@@ -10,11 +11,14 @@ from typing import Any
 
 from harness_components import skills
 from harness_components.tools import MORE_TOOLS
-from office_tasks.documents import DocumentError, read_text
+from office_tasks.documents import DocumentError, preview, read_text
+from office_tasks.documents.pictures import PRINTED
+from office_tasks.documents.reader import IMAGES, WORKBOOKS
 from optimizer.agents.builtin.own_tools import host_command
 from optimizer.agents.protocol import Job
 from optimizer.models.model import function_tool, well_formed
 from optimizer.sandbox import workspace
+from optimizer.sandbox.documents import draw
 from optimizer.support.text import clip
 from optimizer.trajectory.types import ToolCall
 from optimizer.web.protocol import WebError
@@ -59,6 +63,13 @@ TOOLS = {
     "fetch": Tool("Read a page by its address.", ("url",)),
     MORE_TOOLS: Tool("Get a shell and file tools, if the tools that you have do not fit the task.", ()),
 }
+READ_OR_LOOK = Tool(
+    f"{TOOLS['read'].description} An image is shown to you. With `page`, so is that page of a PDF or an "
+    "Office file, which is how to see a scan, a chart or a layout.",
+    ("path",),
+    ("offset", "page"),
+)
+"""The `read` of a model with vision."""
 
 
 class ToolError(Exception):
@@ -80,6 +91,8 @@ class Toolbox:
 
     async def run(self, call: ToolCall, key: str) -> ToolCall:
         try:
+            if self._wants_to_look(call):
+                return await self._look(call)
             output, failed = await self._call(call), False
         except (ToolError, WebError, DocumentError, OSError, ValueError, TypeError, RuntimeError) as error:
             output, failed = str(error), True
@@ -100,6 +113,23 @@ class Toolbox:
         handler: Callable[..., Awaitable[str]] = getattr(self, f"_{call.tool}")
         known = TOOLS[call.tool].arguments + TOOLS[call.tool].optional_numbers
         return await handler(**{name: value for name, value in call.arguments.items() if name in known})
+
+    def _wants_to_look(self, call: ToolCall) -> bool:
+        if call.tool != "read" or not self._job.model.vision:
+            return False
+        name = str(call.arguments.get("path", ""))
+        # Some models fill in every argument, also for a text file.
+        return name.lower().endswith(IMAGES) or bool(
+            call.arguments.get("page") and name.lower().endswith((".pdf", *PRINTED))
+        )
+
+    async def _look(self, call: ToolCall) -> ToolCall:
+        job, path, page = self._job, call.arguments["path"], int(call.arguments.get("page") or 1)
+        jpeg, pages = await draw(job.sandbox, self._file(path, job.workdir.mount, *job.mounts), page)
+        name = f"picture-{hashlib.sha256(jpeg).hexdigest()[:16]}.jpg"
+        (job.workdir.folder / name).write_bytes(jpeg)
+        output = f"Page {page} of {pages} follows as a picture."
+        return call.model_copy(update={"output": output, "wrote": (), "picture": name})
 
     async def _general_tools(self) -> str:
         return WIDENED
@@ -124,8 +154,14 @@ class Toolbox:
         file = self._file(path, self._job.workdir.mount, *self._job.mounts)
         start = int(offset or 0)
         text = await asyncio.to_thread(read_text, file, limit=start + 2 * self._limit)
-        end = start + self._limit
-        more = f"\n[... read on with offset={end}]" if len(text) > end else ""
+        end, outline = start + self._limit, ""
+        # The cell that matters in a long workbook is seldom among its first rows.
+        if len(text) > end and not start and file.suffix.lower() in WORKBOOKS:
+            outline = (
+                f"\nThe whole workbook in short:\n{await asyncio.to_thread(preview, file, self._limit // 4)}"
+            )
+            end -= len(outline)
+        more = f"\n[... read on with offset={end}]{outline}" if len(text) > end else ""
         return (text[start:end] + more) or "[empty]"
 
     async def _write(self, path: str, content: str) -> str:

@@ -19,7 +19,7 @@ from optimizer.cli.common import answer, json_option
 def command(file: str, revisions: Literal["accepted", "rejected", "marked"], as_json: bool) -> None:
     """Print an office file as the text that the editor and judge see.
 
-    Reads Word, Excel, PowerPoint, PDF, email and calendar files, and any UTF-8 text.
+    Reads Word, Excel, PowerPoint, PDF, email and calendar files, and any text.
 
     \b
     Examples:

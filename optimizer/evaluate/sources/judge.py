@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from optimizer.errors import BudgetSpentError
 from optimizer.evaluate.evidence import Finding, Preference
 from optimizer.evaluate.investigate import Inquiry, investigate
+from optimizer.evaluate.pictures import pictures_for_judge
 from optimizer.evaluate.sources.expected import examples_for_judge
 from optimizer.evaluate.views import inputs_text, rivals_text
 from optimizer.models.ledger import CallTag
@@ -120,8 +121,9 @@ class Judge:
         )
         tag = CallTag(f"judge/{a.id}+{b.id}", "judge", "select")
         folders = {"inputs": task.inputs, "A": a.files, "B": b.files}
+        pictures = await pictures_for_judge(run, task.inputs, a, b)
         answer, ran_code = await investigate(
-            run, run.resources.judge, prompt, ReasonedPreference, tag, folders
+            run, run.resources.judge, prompt, ReasonedPreference, tag, folders, pictures=pictures
         )
         return Judgement(
             incumbent=a.id,

@@ -3,11 +3,14 @@
 from optimizer.evaluate.evidence import Finding, Scorer
 from optimizer.trajectory.types import Rollout, SignalKind
 
+SLIGHT = 1
 _WEIGHTS: dict[SignalKind, int] = {
     "missing_deliverable": 100,
     **dict.fromkeys(("empty_deliverable", "copied_input", "placeholder"), 10),
-    **dict.fromkeys(("unread_input", "untraced_figure", "invisible_change", "wrong_form"), 1),
-    **dict.fromkeys(("unrecovered_error", "narrated_call", "own_tool_failed"), 1),
+    **dict.fromkeys(("lost_content", "formula_error"), 5),
+    "uncalculated_formula": SLIGHT,
+    **dict.fromkeys(("unread_input", "untraced_figure", "invisible_change", "wrong_form"), SLIGHT),
+    **dict.fromkeys(("unrecovered_error", "narrated_call", "own_tool_failed"), SLIGHT),
 }
 """The signals that cast doubt on a result. The others only show wasted effort."""
 _NOTHING = 1000

@@ -1,7 +1,7 @@
 """Hints that code reads off a rollout. None knows a task family, a file name or an answer."""
 
 from optimizer.trajectory.expectations import Expectations
-from optimizer.trajectory.signals import conduct, deliverables, figures, reading, repetition
+from optimizer.trajectory.signals import conduct, deliverables, figures, office, reading, repetition
 from optimizer.trajectory.signals.repetition import stuck
 from optimizer.trajectory.signals.run import FileEvidence, Run
 from optimizer.trajectory.types import Signal, Trajectory
@@ -11,6 +11,7 @@ __all__ = ["FileEvidence", "read_signals", "stuck"]
 _READERS = (
     deliverables.missing,
     deliverables.flaws,
+    office.flaws,
     conduct.narrated_calls,
     conduct.unrecovered_errors,
     conduct.own_tool_failures,

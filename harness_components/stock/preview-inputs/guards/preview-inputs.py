@@ -20,7 +20,10 @@ def start(event: dict[str, Any]) -> dict[str, str] | None:
         except DocumentError:
             continue
         # A few lines show the format. More of them tempt a small model to type the data in.
-        lines = text.splitlines()
+        first, heading, odd = text.partition("\n[Rows that stand out]")
+        lines = first.splitlines()
         kept = max(4, room // 60)
-        previews.append("\n".join([f"{name} begins:", *lines[:kept], *(["..."] if lines[kept:] else [])]))
+        previews.append(
+            "\n".join([f"{name} begins:", *lines[:kept], *(["..."] if lines[kept:] else [])]) + heading + odd
+        )
     return {"action": "note", "text": "\n\n".join(previews)} if previews else None

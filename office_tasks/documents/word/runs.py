@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 from functools import reduce
 from operator import and_
 
-from .word_marks import MARKS, Mark, Piece, mark_in
-from .word_xml import R, W, Xml, children, find, local_name, setting, switched_on
+from ..equations import linear
+from .elements import R, W, Xml, children, find, local_name, setting, switched_on
+from .emphasis import Styles, symbol
+from .marks import MARKS, Mark, Piece, mark_in
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_WRITTEN = ("t", "delText", "sym", "noBreakHyphen")
 _REFERENCES = {"footnoteReference": "footnote", "endnoteReference": "endnote", "commentReference": "comment"}
 
 
@@ -20,11 +23,22 @@ class _Field:
     has_result: bool = False
 
 
+@dataclass(frozen=True)
+class Context:
+    """What a paragraph may refer to."""
+
+    links: dict[str, str]
+    cite: Callable[[str, str, Mark], str]
+    drawn: Callable[[str], str]
+    styles: Styles | None
+    """None if formatting is not shown."""
+
+
 @dataclass
 class Runs:
     hidden: Mark
-    links: dict[str, str]
-    cite: Callable[[str, str, Mark], str]
+    context: Context
+    paragraph_style: str | None
     text_boxes: list[tuple[Xml, Mark]] = field(default_factory=list)
     _open_fields: list[_Field] = field(default_factory=list)
 
@@ -43,24 +57,36 @@ class Runs:
                 yield from (piece for branch in child[:1] for piece in self.pieces(branch, inner))
             elif name == "hyperlink":
                 yield from self._link(child, inner)
+            elif name == "oMath":
+                yield Piece(
+                    linear(child, lambda each: not MARKS.get(each.tag, Mark.NONE) & self.hidden), inner
+                )
+            elif name == "rt":
+                continue  # The reading of a Japanese word, which would run into the word itself.
             elif name == "txbxContent":
                 self.text_boxes.append((child, inner))
             else:
                 yield from self.pieces(child, inner)
                 # Inside a field's code, the results of nested fields are not shown.
                 if (text := self._text(name, child, inner)) and all(f.has_result for f in self._open_fields):
-                    yield Piece(text, inner)
+                    styles = self.context.styles if name in _WRITTEN else None
+                    yield Piece(text, inner, styles.emphases(element, self.paragraph_style) if styles else ())
 
     def _text(self, name: str, element: Xml, mark: Mark) -> str:
         if name in ("t", "delText"):
+            fonts = find(element.getparent(), "rPr", "rFonts")
+            if fonts is not None and (font := fonts.get(W + "ascii")) in ("Symbol", "Wingdings"):
+                return "".join(symbol(font, ord(letter)) for letter in element.text or "")
             return element.text or ""
         if name in _CHARACTERS:
             return _CHARACTERS[name]
         if name in _REFERENCES:
-            return self.cite(_REFERENCES[name], element.get(W + "id"), mark)
+            return self.context.cite(_REFERENCES[name], element.get(W + "id"), mark)
         if name == "sym":
-            return chr(int(element.get(W + "char", "fffd"), 16))
+            return symbol(element.get(W + "font", ""), int(element.get(W + "char", "fffd"), 16))
         if name == "drawing" and element.find(f".//{W}txbxContent") is None:
+            for link in element.iter("{*}chart", "{*}relIds"):
+                return self.context.drawn(link.get(R + "id") or link.get(R + "dm"))
             description = next((one.get("descr") for one in element.iter("{*}docPr")), None)
             return f"[Picture: {description}]" if description else "[Picture]"
         if name == "fldChar":
@@ -71,8 +97,12 @@ class Runs:
 
     def _link(self, element: Xml, mark: Mark) -> list[Piece]:
         pieces = list(self.pieces(element, mark))
-        address = self.links.get(element.get(R + "id"), "")
-        if pieces and address.removeprefix("mailto:") not in "".join(piece.text for piece in pieces):
+        address = self.context.links.get(element.get(R + "id"), "")
+        if (
+            pieces
+            and address
+            and address.removeprefix("mailto:") not in "".join(piece.text for piece in pieces)
+        ):
             pieces.append(Piece(f" <{address}>", reduce(and_, (piece.mark for piece in pieces))))
         return pieces
 

@@ -5,7 +5,8 @@ from enum import Flag
 from itertools import groupby
 from typing import NamedTuple
 
-from .word_xml import W, Xml
+from ..layout import Emphasis, marked_up
+from .elements import W, Xml
 
 
 class Mark(Flag):
@@ -19,6 +20,7 @@ class Mark(Flag):
 class Piece(NamedTuple):
     text: str
     mark: Mark
+    emphases: tuple[Emphasis, ...] = ()
 
 
 HIDDEN_BY = {"accepted": Mark.DELETED, "rejected": Mark.INSERTED, "marked": Mark.NONE}
@@ -39,10 +41,14 @@ def mark_in(properties: Xml | None) -> Mark:
     return mark
 
 
+def joined(pieces: Iterable[Piece]) -> str:
+    return marked_up((piece.text, piece.emphases) for piece in pieces)
+
+
 def bracketed(pieces: Iterable[Piece]) -> str:
     texts = []
     for mark, group in groupby((piece for piece in pieces if piece.text), key=lambda piece: piece.mark):
-        text = "".join(piece.text for piece in group)
+        text = joined(group)
         if Mark.DELETED in mark:
             text = f"[-{text}-]"
         texts.append(f"{{+{text}+}}" if Mark.INSERTED in mark else text)

@@ -1,13 +1,13 @@
 """A run of paragraphs and tables (the body, a header, a note) as lines, in one view of its revisions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .layout import table_row
-from .word_marks import HIDDEN_BY, MARKS, Mark, Piece, bracketed, mark_in
-from .word_numbering import Numbering
-from .word_runs import Runs
-from .word_xml import W, Xml, find, local_name, setting
+from ..layout import table_row
+from .elements import W, Xml, find, local_name, setting
+from .marks import HIDDEN_BY, MARKS, Mark, Piece, bracketed, joined, mark_in
+from .numbering import Numbering
+from .runs import Context, Runs
 
 _MOST_COLUMNS = 63  # Word's limit
 
@@ -18,8 +18,7 @@ class Story:
     # Revisions renumber a list, so the text before them and the text after them are counted apart.
     before: Numbering
     after: Numbering
-    links: dict[str, str]
-    cite: Callable[[str, str, Mark], str]
+    context: Context
 
     def lines(self, container: Xml, inherited: Mark = Mark.NONE) -> Iterator[str]:
         hidden = HIDDEN_BY[self.view]
@@ -28,7 +27,9 @@ class Story:
         boxes: list[tuple[Xml, Mark]] = []
         for block, mark in self._visible(container, ("p", "tbl", "altChunk"), inherited):
             if block.tag == W + "p":
-                pieces += Runs(hidden, self.links, self.cite, boxes).pieces(block, mark)
+                pieces += Runs(hidden, self.context, setting(block, "pPr", "pStyle"), boxes).pieces(
+                    block, mark
+                )
                 ending = mark | mark_in(find(block, "pPr", "rPr"))
                 if ending & hidden:
                     continue
@@ -87,7 +88,7 @@ class Story:
     ) -> Iterator[str]:
         if any(piece.text.strip() for piece in pieces):
             if self.view != "marked":
-                yield "".join(piece.text for piece in prefix + pieces).rstrip().lstrip("\n")
+                yield joined(prefix + pieces).rstrip().lstrip("\n")
             else:
                 # A paragraph added or removed whole needs no sign for its mark; a split or a join does.
                 whole = all(ending in piece.mark for piece in pieces)

@@ -9,35 +9,37 @@ from docx.opc.part import XmlPart
 from docx.oxml.parser import parse_xml
 from docx.package import Package
 
-from .errors import Refusal
-from .word_marks import REVISION_TAGS, Mark
-from .word_numbering import Numbering, spell
-from .word_story import Story
-from .word_xml import R, W, Xml, children, find, local_name
+from ..drawing import chart_lines, diagram_line
+from ..layout import View
+from ..package import mended
+from .elements import R, W, Xml, children, find, local_name
+from .emphasis import Styles
+from .marks import REVISION_TAGS, Mark
+from .numbering import Numbering, spell
+from .runs import Context
+from .story import Story
 
 _STORIES = ("header", "footer", "footnotes", "endnotes", "comments")
 
 
-def lines(path: Path, view: str) -> Iterator[str]:
+def lines(path: Path, view: View) -> Iterator[str]:
     return _Document(path, view).lines()
 
 
 def has_revisions(path: Path) -> bool:
-    return bool(_Document(path, "marked").authors())
+    return bool(_Document(path, View()).authors())
 
 
 class _Document:
-    def __init__(self, path: Path, view: str) -> None:
-        self._view = view
-        package = Package.open(str(path))
-        if any("purl.oclc.org" in link.reltype for link in package.rels.values()):
-            raise Refusal("Strict Open XML is unsupported; save it as an ordinary Word document")
+    def __init__(self, path: Path, view: View) -> None:
+        self._view, self._formatting = view.revisions, view.formatting
+        package = Package.open(mended(path))
         self._main = package.main_document_part
         self._body: Xml = find(_xml(self._main), "body")
         if self._body is None:
             raise ValueError("it holds no Word document")
         self._numbering = next(map(_xml, self._parts("numbering")), None)
-        self._styles = next(map(_xml, self._parts("styles")), None)
+        self._styles = Styles(next(map(_xml, self._parts("styles")), None))
         self._cited: dict[tuple[str, str], tuple[str, Mark]] = {}
         self._citations: Counter[str] = Counter()
 
@@ -56,7 +58,8 @@ class _Document:
 
     def _margins(self) -> Iterator[str]:
         for reference in self._body.iter(W + "headerReference", W + "footerReference"):
-            part = self._main.related_parts[reference.get(R + "id")]
+            if not (part := self._main.related_parts.get(reference.get(R + "id"))):
+                continue
             name = local_name(reference).removesuffix("Reference").title()
             yield from (f"[{name}] {line}" for line in self._story(part).lines(_xml(part)))
 
@@ -88,7 +91,16 @@ class _Document:
     def _story(self, part: Any) -> Story:
         before, after = (Numbering(self._numbering, self._styles) for _ in range(2))
         links = {key: link.target_ref for key, link in part.rels.items() if link.is_external}
-        return Story(self._view, before, after, links, self._cite)
+
+        def drawn(key: str) -> str:
+            """A chart or a diagram, which is a part of its own."""
+            if key not in part.related_parts:
+                return ""
+            root = _xml(part.related_parts[key])
+            return "\n".join(chart_lines(root)) if local_name(root) == "chartSpace" else diagram_line(root)
+
+        context = Context(links, self._cite, drawn, self._styles if self._formatting else None)
+        return Story(self._view, before, after, context)
 
     def _parts(self, kind: str) -> list[Any]:
         links = self._main.rels.values()

@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from .word_xml import W, Xml, children, find, setting, switched_on
+from .elements import W, Xml, children, find, setting, switched_on
+from .emphasis import Styles
 
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
 _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
@@ -38,8 +39,8 @@ def spell(number: int, style: str | None) -> str:
 class Numbering:
     """Counts paragraphs as they come, so each must be labelled once and in order."""
 
-    def __init__(self, numbering: Xml | None, styles: Xml | None) -> None:
-        self._styles = {style.get(W + "styleId"): style for style in children(styles, "style")}
+    def __init__(self, numbering: Xml | None, styles: Styles) -> None:
+        self._styles = styles
         self._lists = {one.get(W + "numId"): one for one in children(numbering, "num")}
         self._schemes = {one.get(W + "abstractNumId"): one for one in children(numbering, "abstractNum")}
         # Lists that share a scheme share its counters.
@@ -86,17 +87,12 @@ class Numbering:
     def _scheme(self, the_list: Xml) -> Xml | None:
         scheme = self._schemes.get(setting(the_list, "abstractNumId"))
         if style := setting(scheme, "numStyleLink"):
-            owner = self._lists.get(setting(self._styles.get(style), "pPr", "numPr", "numId"))
+            owner = self._lists.get(setting(next(self._styles.lineage(style), None), "pPr", "numPr", "numId"))
             return self._schemes.get(setting(owner, "abstractNumId"))
         return scheme
 
     def _lineage(self, properties: Xml | None) -> Iterator[Xml]:
-        """A paragraph's style, then those it is based on."""
-        name, seen = setting(properties, "pStyle"), set()
-        while name in self._styles and name not in seen:
-            seen.add(name)
-            yield self._styles[name]
-            name = setting(self._styles[name], "basedOn")
+        return self._styles.lineage(setting(properties, "pStyle"))
 
 
 def _first(sources: list[Xml | None], name: str) -> str | None:
