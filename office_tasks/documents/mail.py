@@ -28,6 +28,8 @@ def lines(path: Path, view: View) -> Iterator[str]:
     content = path.read_bytes()
     if content.startswith((b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf")):
         content = decode(content).encode()
+    # Python's parser misses a soft line break that ends in spaces, or in an old Mac's line ending.
+    content = re.sub(rb"=[ \t]*(?:\r\n?|\n)", b"=\n", content)
     content = _ENCODED_WORD.sub(lambda word: b"=?" + _codec(word[1].decode()).encode(), content.lstrip())
     return _message(message_from_bytes(content, policy=policy.default), view.formatting)
 

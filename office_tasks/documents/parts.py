@@ -23,6 +23,7 @@ class _Kind(NamedTuple):
     """Ordinary edits do not remove one in passing."""
 
 
+_FORMULA = re.compile(rb"<(?:\w+:)?f[\s>]")
 _SHEETS = "xl/worksheets/*.xml"
 _KINDS = (
     _Kind("chart", "*/charts/chart*.xml"),
@@ -91,12 +92,13 @@ def has_formulas(path: Path) -> bool:
         limits.check_package(path)
         with Package(path) as package:
             sheets = [name for name in package.namelist() if fnmatch(name.lower(), _SHEETS)]
-            return any(re.search(rb"<(?:\w+:)?f[\s>]", _cells(package.read(name))) for name in sheets)
+            return any(map(_has_formula, map(package.read, sheets)))
     return False
 
 
-def _cells(content: bytes) -> bytes:
-    return content[: content.rfind(b"sheetData")]
+def _has_formula(content: bytes) -> bool:
+    """Sparklines and rules have such tags too, but after the cells."""
+    return bool(_FORMULA.search(content, 0, max(content.rfind(b"sheetData"), 0)))
 
 
 def _without_cells(content: bytes) -> bytes:

@@ -102,6 +102,13 @@ def test_a_mails_charset(tmp_path, label, codec, word):
     assert read_text(tmp_path / "a.eml") == f"Subject: {word}\n\n{word}"
 
 
+@pytest.mark.parametrize("ending", ["\r\n", "\r", "  \n"])
+def test_a_mails_soft_line_break(tmp_path, ending):
+    mail = f"Content-Transfer-Encoding: quoted-printable\n\nIt was reca={ending}lled"
+    (tmp_path / "a.eml").write_bytes(mail.encode())
+    assert read_text(tmp_path / "a.eml").strip() == "It was recalled"
+
+
 @pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
 @pytest.mark.parametrize("limit", [None, 100, 101, 102])
 def test_text_reads_alike_in_each_encoding(tmp_path, codec, limit):

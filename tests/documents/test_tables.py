@@ -74,11 +74,13 @@ def test_rows_that_are_longer_than_the_header_do_not_shift_the_columns(loaded):
         "Sales in May\n\nclient,amount\nAnn,1234.5\nBo,7\n",
         "client;amount\nAnn;1.234,50\nBo;7\n",
         "client;amount\nAnn;1,234.50\nBo;7\n",
+        "client;amount\nAnn;1\xa0234,50\nBo;7\n",
+        "client,amount,\nAnn,1.2345E+03,\nBo,7,\n",
         "client\tamount\nAnn\t1234.5\nBo\t7\n",
     ],
 )
 def test_a_title_or_another_separator_gives_the_same_table(loaded, text):
-    assert cells(loaded(a_csv=text)["a"][["client", "amount"]]) == [["Ann", 1234.5], ["Bo", 7]]
+    assert cells(loaded(a_csv=text)["a"]) == [["Ann", 1234.5], ["Bo", 7]]
 
 
 def test_a_sheets_header_is_found_below_its_title(tmp_path):

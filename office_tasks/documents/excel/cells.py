@@ -81,12 +81,15 @@ def read_rows(elements: Iterable[Element], strings: list[str], formatting: bool)
                 value = f"{float(value):.15g}"
             source = fills = ""
             if (formula := cell.find(formula_tag)) is not None:
-                source = formula_of(formula, address(column, number), shared)
+                source = formula_of(formula, place or address(column, number), shared)
                 fills = formula.get("ref", "") if formula.get("t") in ("array", "dataTable") else ""
-            cells.append(Cell(column, kind, value, source, int(cell.get("s") or 0), fills))
+            style = cell.get("s")
+            cells.append(_new(Cell, (column, kind, value, source, int(style) if style else 0, fills)))
         yield Row(number, cells, row.get("hidden") in ("1", "true"))
 
 
+_new = tuple.__new__
+"""Twice as quick as calling the class, which tells over millions of cells."""
 _column = lru_cache(maxsize=None)(column_index_from_string)
 
 

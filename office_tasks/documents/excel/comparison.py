@@ -3,7 +3,7 @@
 import marshal
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,15 +36,18 @@ class _Side:
         self.rows: dict[int, _Stored] = {}
         with naming(path):
             for row in book.rows(sheet):
-                typed = [(cell.column, cell.value) for cell in row.cells if cell.value and not cell.formula]
-                packed = marshal.dumps(list(map(tuple, row.cells)), 2)
+                typed = [cell[:3] for cell in row.cells if cell.value and not cell.formula]
+                packed = marshal.dumps(tuple(chain.from_iterable(row.cells)), 2)
                 if row.cells or row.hidden:
                     self.rows[row.number] = _Stored(hash(tuple(typed)) if typed else 0, packed, row.hidden)
             self.features = list(features(book, sheet))
 
     def cells(self, number: int) -> dict[int, Cell]:
         packed = marshal.loads(self.rows[number].cells) if number in self.rows else ()
-        return {each[0]: Cell._make(each) for each in packed}
+        cells = (
+            Cell._make(packed[start : start + len(EMPTY)]) for start in range(0, len(packed), len(EMPTY))
+        )
+        return {cell.column: cell for cell in cells}
 
     def line(self, number: int) -> str:
         return _short(
@@ -131,6 +134,8 @@ class _SheetPair:
             one, other = old.get(column, EMPTY), new.get(column, EMPTY)
             if one[:4] != other[:4] or (self._has_moves and one.formula) or not self._has_one_epoch:
                 self._content(one, other, column, place, new)
+            if self._is_styled_alike and one.style == other.style:
+                continue
             before, after = self._old.book.look(one), self._new.book.look(other)
             # A cell that was empty shows none of its formatting but a fill.
             if before != after and (one.value or one.formula or before.fill != after.fill):

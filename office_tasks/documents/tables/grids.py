@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..reader import read_text
 
-_COMMA_DECIMAL = re.compile(r"-?(?:[1-9]\d{0,2}(?:\.\d{3})+|\d+)(?:,\d+)?")
+_COMMA_DECIMAL = re.compile(r"-?(?:[1-9]\d{0,2}(?:[.\xa0\u202f]\d{3})+|\d+)(?:,\d+)?")
 _POINT_DECIMAL = re.compile(r"-?(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?")
 
 
@@ -59,10 +59,12 @@ def _header_place(rows: Sequence[Sequence[object]]) -> int:
 
 def _with_decimal_points(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     """Semicolons often go with decimal commas. The file's own figures must show whether they do."""
-    cells = {cell.strip() for cell in table.to_numpy().flat if "," in cell or "." in cell}
+    cells = {cell.strip() for cell in table.to_numpy().flat if not set(cell).isdisjoint(",.\xa0\u202f")}
     commas, points = (set(filter(form.fullmatch, cells)) for form in (_COMMA_DECIMAL, _POINT_DECIMAL))
     if (either := commas & points) and bool(commas - either) == bool(points - either):
         raise ValueError(f"{min(either)} in {path.name} may have a decimal comma or point; save it as .xlsx")
     if not commas - either:
         return table
-    return table.map(lambda cell: cell.replace(".", "").replace(",", ".") if cell.strip() in commas else cell)
+    return table.map(
+        lambda cell: re.sub(r"[.\s]", "", cell).replace(",", ".") if cell.strip() in commas else cell
+    )

@@ -8,7 +8,7 @@ from itertools import pairwise
 import pandas as pd
 
 _CURRENCIES = "$€£"
-_DIGITS = r"(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,14}|0)(?:\.\d+)?"
+_DIGITS = r"(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,14}|0)(?:\.\d+(?:[eE][-+]\d\d)?)?"
 _AMOUNT = re.compile(
     rf"(?P<sign>-?)[{_CURRENCIES}]? ?(?P<minus>-?)(?P<digits>{_DIGITS})"
     rf"|\([{_CURRENCIES}]?(?P<owed>{_DIGITS})\)"
@@ -18,7 +18,7 @@ _AMOUNT = re.compile(
 def tidy(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     """Text is stripped, amounts become numbers, and of spellings that differ in case the commonest wins."""
     stripped = {
-        name: table.rename(columns=lambda label: str(label).strip()).map(_stripped).dropna(how="all")
+        name: _without_blanks(table.rename(columns=lambda label: str(label).strip()).map(_stripped))
         for name, table in tables.items()
     }
     for label in {label for table in stripped.values() for label in table} - {"line"}:
@@ -29,6 +29,12 @@ def tidy(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
             cells = [usual[cell] if isinstance(cell, str) else cell for cell in table[label]]
             table[label] = _as_numbers(pd.Series(cells, table.index, object))
     return {name: _without_totals(table).reset_index(drop=True) for name, table in stripped.items()}
+
+
+def _without_blanks(table: pd.DataFrame) -> pd.DataFrame:
+    """Empty rows, and the nameless empty columns that a margin or a last separator makes."""
+    blank = [label for label in table if label.startswith("Unnamed: ") and table[label].isna().all(axis=None)]
+    return table.drop(columns=blank).dropna(how="all")
 
 
 def _usual_spellings(counts: Counter[str]) -> dict[str, str]:
