@@ -1,6 +1,6 @@
 """How many stored results the formula engines give back: `python benchmarks/formulas.py BOOK.xlsx...`.
 
-The workbooks must have been saved by Excel. `--alone` leaves LibreOffice out.
+The workbooks must have been saved by a spreadsheet program. `--alone` leaves LibreOffice out.
 """
 
 import argparse

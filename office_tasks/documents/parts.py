@@ -74,7 +74,22 @@ def inventory(path: Path) -> Counter[str]:
                 for kind in kinds:
                     tags = rf"<(?:\w+:)?(?:{kind.elements})[\s/>]".encode()
                     found[kind.noun] += len(re.findall(tags, content)) if kind.elements else 1
+            # Pictures in cells and headers have no tag among these.
+            found["image"] = max(found["image"], len(_media(package)))
     return +found
+
+
+def images_and_links(path: Path) -> tuple[set[int], set[str]]:
+    """The checksums of its images, and the addresses that it links to."""
+    with naming(path), Package(path) as package:
+        links = (link for name in package.namelist() if name.endswith(".rels") for link in package.xml(name))
+        return _media(package), {
+            link.get("Target", "") for link in links if link.get("TargetMode") == "External"
+        }
+
+
+def _media(package: Package) -> set[int]:
+    return {part.CRC for part in package.infolist() if "/media/" in part.filename and part.file_size}
 
 
 def precious_kinds(paths: Iterable[Path]) -> list[str]:

@@ -1,6 +1,7 @@
 """PDF files: each page's text and comments, then the filled form fields."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -55,9 +56,19 @@ def _text(page: PageObject, formatting: bool) -> list[str]:
     if formatting and plain.strip():
         with suppress(Exception):  # The layout mode fails on pages that the plain one reads.
             placed = page.extract_text(extraction_mode="layout", layout_mode_space_vertically=False)
-            if Counter("".join(placed.split())) >= Counter("".join(plain.split())):
-                return _narrowed([line for line in placed.splitlines() if line.strip()])
+            letters, plain_letters = ("".join(text.split()) for text in (placed, plain))
+            rows = [line for line in placed.splitlines() if line.strip()]
+            if letters == plain_letters or (
+                Counter(letters) >= Counter(plain_letters) and not _is_prose(rows)
+            ):
+                return _narrowed(rows)
     return [line.rstrip() for line in plain.splitlines() if line.strip()]
+
+
+def _is_prose(lines: list[str]) -> bool:
+    """Whether many lines are phrases side by side, which are read one column after the other."""
+    phrases = [[part for part in re.split(r" {3,}", line) if len(part.split()) >= 3] for line in lines]
+    return 3 * sum(len(each) > 1 for each in phrases) > len(lines)
 
 
 def _narrowed(lines: list[str]) -> list[str]:

@@ -2,14 +2,17 @@
 
 import ctypes
 import threading
+import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pypdfium2
 from pypdfium2 import raw
 
+from .errors import naming
 from .layout import Emphasis, marked_up
 
 Box = tuple[float, float, float, float]
@@ -47,6 +50,11 @@ def marks(path: Path, index: int) -> list[str]:
 def has_scans(path: Path) -> bool:
     with opened(path) as document:
         return any(_pictured(page) >= _SCAN for page in document)
+
+
+def page_digests(path: Path, most: int) -> list[int]:
+    with naming(path), opened(path) as document:
+        return [zlib.crc32(bytes(page.render().buffer)) for page in islice(document, most)]
 
 
 def _pictured(page: Any) -> float:

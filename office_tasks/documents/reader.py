@@ -69,13 +69,10 @@ def _kind(path: Path) -> str:
         # Many programs export a newer workbook, a web page or plain text under this name, and Excel opens it.
         with path.open("rb") as file:
             start = file.read(8)
-        return (
-            kind
-            if start == limits.OLE or b"\0" in start[:2]
-            else "excel.text"
-            if start[:2] == b"PK"
-            else "text"
-        )
+        if start.startswith(b"PK"):
+            return "excel.text"
+        if start != limits.OLE and b"\0" not in start[:2]:
+            return "text"
     return kind
 
 

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Any
 
 import openpyxl
-from openpyxl.utils import FORMULAE
 from openpyxl.worksheet.cell_range import CellRange
 from openpyxl.worksheet.formula import ArrayFormula
 
 from office_tasks.documents import DocumentError
 from office_tasks.documents.excel.calculation import Calculation, store_results
+from office_tasks.documents.excel.formulas import is_excels
 from office_tasks.documents.excel.results import Place
 from office_tasks.documents.libreoffice import find_program
 from office_tasks.grading.base import CheckFailed, Unscored, parsing
@@ -59,8 +59,7 @@ class Workbook:
         values, done = self._calculated
         if (place := Place(sheet, *position)) in done.results:
             return values[sheet].get(position)
-        # Excel's own functions are in that list, or have a prefix.
-        if any(name not in FORMULAE and not name.startswith("_XL") for name in done.unknown):
+        if not all(map(is_excels, done.unknown)):
             return "#NAME?"
         advice = "" if find_program() else "; LibreOffice may be able to"
         raise Unscored(f"{place} of {self.path.name} cannot be calculated ({'; '.join(done.causes)}){advice}")
@@ -76,7 +75,7 @@ class Workbook:
         with tempfile.TemporaryDirectory() as folder:
             copy = shutil.copyfile(self.path, Path(folder, "book.xlsx"))
             try:
-                done = store_results(copy)
+                done = store_results(copy, cautious=False)
             except DocumentError as error:
                 raise Unscored(str(error).replace(str(copy), self.path.name)) from error
             return _read(copy, formulas=False)[0], done

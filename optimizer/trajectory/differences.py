@@ -16,8 +16,7 @@ from optimizer.trajectory.text_diff import MAX_DIFF_CHARS, text_difference
 
 _LARGEST_TEXT = 50_000_000
 _CHARS_A_CHANGE = 90
-_PRINTOUTS = {".pdf", ".eml", ".ics"}
-"""These hold the time at which they were made, so no two are alike."""
+_MOST_PAGES_DRAWN = 100
 
 
 class Difference(NamedTuple):
@@ -35,9 +34,7 @@ def file_difference(one: Path, other: Path, limit: int = MAX_DIFF_CHARS) -> Diff
         if endings <= set(PACKAGES):
             return _office_difference(one, other, limit, are_workbooks=endings <= set(WORKBOOKS))
         if endings & set(READERS):
-            # Unlike a text file, one of these holds more than is read.
-            unread = "(the same text, but the files differ)" * (not endings <= _PRINTOUTS)
-            return Difference(_read_difference(one, other, limit) or unread)
+            return Difference(_read_difference(one, other, limit) or _unread_difference(one, other))
         if max(path.stat().st_size for path in (one, other)) <= _LARGEST_TEXT:
             return Difference(text_difference(read_text(one), read_text(other), limit))
         cause = "too large to compare"
@@ -52,6 +49,20 @@ def _read_difference(one: Path, other: Path, limit: int) -> str:
     return text_difference(read_text(one), read_text(other), limit, headed=True)
 
 
+def _unread_difference(one: Path, other: Path) -> str:
+    """Of files with the same text. A PDF holds the time at which it was made, so its pages are compared."""
+    if {path.suffix.lower() for path in (one, other)} != {".pdf"}:
+        return "(the same text, but the files differ)"
+    from office_tasks.documents.pdf_marks import page_digests
+
+    before, after = (page_digests(path, _MOST_PAGES_DRAWN) for path in (one, other))
+    if pages := [number for number, (a, b) in enumerate(zip(before, after, strict=False), 1) if a != b]:
+        return f"(the same text, but these pages look different: {listed(pages, 20)})"
+    return f"(the same text, and the first {len(before)} pages look alike)" * (
+        len(before) == _MOST_PAGES_DRAWN
+    )
+
+
 def _office_difference(one: Path, other: Path, limit: int, *, are_workbooks: bool) -> Difference:
     before, after = parts.inventory(one), parts.inventory(other)
     lost, gained = parts.in_words(before - after), parts.in_words(after - before)
@@ -62,7 +73,14 @@ def _office_difference(one: Path, other: Path, limit: int, *, are_workbooks: boo
             names += [f"the stored results of {counted(count, 'formula')}"] * bool(count)
     else:
         text = _read_difference(one, other, limit)
-    notes = [f"({word}: {', '.join(names)})" for word, names in (("lost", lost), ("new", gained)) if names]
+    notes = [
+        f"({word}: {', '.join(names)})" for word, names in (("lost", lost), ("only in +", gained)) if names
+    ]
+    (images, links), (new_images, new_links) = parts.images_and_links(one), parts.images_and_links(other)
+    if replaced := min(len(images - new_images), len(new_images - images)):
+        notes.append(f"({counted(replaced, 'image')} replaced)")
+    for side, addresses in (("-", links - new_links), ("+", new_links - links)):
+        notes += [f"(links only in {side}: {printable(listed(sorted(addresses)))})"] * bool(addresses)
     if not text and not notes and (changed := _changed_parts(one, other)):
         notes.append(f"(the same content, but the layout or settings may differ in {listed(changed)})")
     return Difference("\n".join(filter(None, [*notes, text])), tuple(lost))
@@ -92,6 +110,8 @@ def _picture_difference(one: Path, other: Path) -> str | None:
     from PIL import Image, ImageChops
 
     with suppress(OSError, Image.DecompressionBombError), Image.open(one) as old, Image.open(other) as new:
+        if any(getattr(each, "n_frames", 1) > 1 for each in (old, new)):
+            return "(pictures with several pages or frames, in files that differ)"
         if old.size != new.size:
             return f"(pictures of different sizes: {old.size} in -, {new.size} in +)"
         area = ImageChops.difference(old.convert("RGBA"), new.convert("RGBA")).getbbox(alpha_only=False)

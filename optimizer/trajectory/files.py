@@ -1,14 +1,17 @@
 """A folder's files as text, each read at most once."""
 
 import os
+import re
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from office_tasks.documents import DocumentError, read_text
+from office_tasks.documents.reader import PACKAGES
 
 MAX_BYTES = 20_000_000
 MAX_CHARS = 1_000_000
+_PIECE = re.compile(r"\n| \| ")
 _MOST_SOURCES = 40
 _SHORTEST_REVISION = 900
 _SKIPPED = {"node_modules", "__pycache__", "venv", "__MACOSX", "Thumbs.db", "desktop.ini"}
@@ -51,15 +54,16 @@ class Folder:
 
 
 def source_of(name: str, inputs: Folder, files: Folder) -> str | None:
-    """The input that a file was made from: its earlier self, or one that a long new file mostly repeats."""
+    """The input that a file was made from: its earlier self, or one that a new file mostly repeats."""
     if inputs.path(name):
         return name
     alike = [each for each in inputs.names if Path(each).suffix == Path(name).suffix][:_MOST_SOURCES]
     text = (files.text(name) or "") if alike else ""
-    lines = set(text.splitlines())
-    for source in alike if len(text) > _SHORTEST_REVISION else ():
-        theirs = set((inputs.text(source) or "").splitlines())
-        if len(lines & theirs) > len(lines ^ theirs):
+    # By cells, so that a table with one more column is still the same table.
+    ours = set(_PIECE.split(text))
+    for source in alike if len(text) > _SHORTEST_REVISION or Path(name).suffix.lower() in PACKAGES else ():
+        theirs = set(_PIECE.split(inputs.text(source) or ""))
+        if len(ours & theirs) > len(ours ^ theirs):
             return source
     return None
 

@@ -1,7 +1,6 @@
 """How two texts differ, as a unified diff that is no longer than the change calls for."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate, takewhile
@@ -10,7 +9,8 @@ from operator import eq
 from optimizer.support.text import clip, one_line
 
 MAX_DIFF_CHARS = 6000
-_MOST_LINES_ALIGNED = 2000
+_MOST_CHANGES = 50_000
+_LONG_TEXT = 2000
 _LONG_LINE = 240
 _CONTEXT = 50
 _SHORTEST_HUNK = 300
@@ -23,7 +23,7 @@ def text_difference(old: str, new: str, limit: int = MAX_DIFF_CHARS, *, headed: 
     In a `headed` text, each change is named for the slide, page or heading above it.
     """
     one, other = ([line.rstrip() for line in text.rstrip().splitlines()] for text in (old, new))
-    hunks = list(_hunks(*_alignable(one, other, headed), headed)) if one != other else []
+    hunks = list(_hunks(one, other, headed)) if one != other else []
     if sum(map(len, hunks)) > limit:
         hunks = [_UNCHANGED_LINE.sub("", hunk) for hunk in hunks]
     if sum(map(len, hunks)) <= limit:
@@ -34,30 +34,26 @@ def text_difference(old: str, new: str, limit: int = MAX_DIFF_CHARS, *, headed: 
     return "\n".join([*(clip(hunk, limit // count) for hunk in shown), *more])
 
 
-def _alignable(one: list[str], other: list[str], headed: bool) -> tuple[list[str], list[str]]:
-    """Aligning is quadratic at worst, so long texts first lose the lines that they share."""
-    if max(len(one), len(other)) <= _MOST_LINES_ALIGNED:
-        return one, other
-    counts, other_counts = Counter(one), Counter(other)
-    if counts == other_counts:
-        first = max(_shared_start(one, other) - 1, 0)
-        return one[first : first + _MOST_LINES_ALIGNED], other[first : first + _MOST_LINES_ALIGNED]
-    old, new = (
-        [
-            line
-            for at, line in enumerate(side)
-            if not at or counts[line] != other_counts[line] or (headed and line[:1] == "#")
-        ]
-        for side in (one, other)
-    )
-    return old, new
+def _aligned(one: list[str], other: list[str]) -> SequenceMatcher[str]:
+    """difflib only groups the changes. Its own search is quadratic, and misses repeated lines."""
+    from rapidfuzz.distance import Levenshtein
+
+    matcher: SequenceMatcher[str] = SequenceMatcher()
+    if Levenshtein.distance(one, other, score_cutoff=_MOST_CHANGES, score_hint=64) <= _MOST_CHANGES:
+        found = Levenshtein.opcodes(one, other, score_hint=64).as_list()
+    else:
+        found = [("replace", 0, len(one), 0, len(other))]
+    matcher.opcodes = found  # type: ignore[attr-defined]
+    return matcher
 
 
 def _hunks(one: list[str], other: list[str], headed: bool) -> Iterator[str]:
+    # In a long table, the first line tells what the columns are.
+    header = one[0] if len(one) > _LONG_TEXT and not headed else ""
     above = list(
-        accumulate(other, lambda last, line: line if headed and line[:1] == "#" else last, initial="")
+        accumulate(other, lambda last, line: line if headed and line[:1] == "#" else last, initial=header)
     )
-    for group in SequenceMatcher(None, one, other).get_grouped_opcodes(1):
+    for group in _aligned(one, other).get_grouped_opcodes(1):
         first_change = next(place for kind, _, _, place, _ in group if kind != "equal")
         lines = [f"@@ {one_line(above[first_change].lstrip('#'), 60)}".rstrip()]
         for kind, start, end, other_start, other_end in group:

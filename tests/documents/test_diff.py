@@ -11,6 +11,7 @@ import pytest
 from click.testing import CliRunner
 from openpyxl.comments import Comment
 from openpyxl.styles import PatternFill
+from PIL import Image
 
 from office_tasks.documents.excel.calculation import store_results
 from office_tasks.documents.excel.editing import set_cells
@@ -131,3 +132,58 @@ def test_what_cannot_be_compared_is_said(tmp_path):
     for other, cause in ((tmp_path, "two files or two folders"), (tmp_path / "none", "no such file")):
         with pytest.raises(UsageError, match=cause):
             diff(RECEIVABLES, other)
+
+
+def saved(path, **sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize(("formula", "told"), [("=Data!A2", True), ("=Data!A3", False)])
+def test_a_formula_must_follow_a_row_of_another_sheet(tmp_path, formula, told):
+    before = saved(tmp_path / "a.xlsx", Top=[["=Data!A2"]], Data=[["a"], ["b"]])
+    after = saved(tmp_path / "b.xlsx", Top=[[formula]], Data=[["new"], ["a"], ["b"]])
+    assert ("Top!A1" in str(diff(before, after))) == told
+
+
+@pytest.mark.parametrize(("total", "told"), [("=SUM(B1:B3)", False), ("=SUM(B2:B3)", True)])
+def test_a_total_does_not_follow_a_sort(tmp_path, total, told):
+    def rows(names, last):
+        return [*([name, ord(name), f"=B{n}*2"] for n, name in enumerate(names, 1)), ["Total", last]]
+
+    before = saved(tmp_path / "a.xlsx", S=rows("abc", "=SUM(B1:B3)"))
+    shown = str(diff(before, saved(tmp_path / "b.xlsx", S=rows("bac", total))))
+    assert ("S!B4" in shown, "S!C" in shown, "another order" in shown) == (told, False, True)
+
+
+def test_the_end_of_a_long_formula_is_shown(tmp_path):
+    one, other = (saved(tmp_path / f"{n}.xlsx", S=[["=" + "B2+" * 60 + f"B2*1.{n}"]]) for n in (19, 7))
+    assert "*1.19] → …" in str(diff(one, other)) and str(diff(one, other)).endswith("*1.7]")
+
+
+def test_changes_among_many_repeated_lines(tmp_path):
+    for name, paid in (("a.txt", 5), ("b.txt", 900)):
+        (tmp_path / name).write_text("".join(f"id: {n}\npaid: {n == paid}\n" for n in range(1200)))
+    lines = diff(tmp_path / "a.txt", tmp_path / "b.txt").files[0].diff.splitlines()
+    assert [line for line in lines if line[0] in "+-"] == [
+        "-paid: True",
+        "+paid: False",
+        "-paid: False",
+        "+paid: True",
+    ]
+
+
+def test_pictures_that_differ_under_the_same_text(tmp_path):
+    for colour in ("red", "blue"):
+        Image.new("RGB", (20, 20), colour).save(tmp_path / f"{colour}.pdf")
+        Image.new("RGB", (20, 20), colour).save(tmp_path / "logo.png")
+        document = docx.Document()
+        document.add_picture(str(tmp_path / "logo.png"))
+        document.save(tmp_path / f"{colour}.docx")
+    assert "pages look different: 1" in str(diff(tmp_path / "red.pdf", tmp_path / "blue.pdf"))
+    assert "1 image replaced" in str(diff(tmp_path / "red.docx", tmp_path / "blue.docx"))

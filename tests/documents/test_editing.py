@@ -76,6 +76,10 @@ def test_cells_are_set_and_all_else_is_kept(book, alone):
         ("A1:B2", 1, "not one cell"),
         ("B5", 1, "inside a merged range"),
         ("A7", "x", "header of the table"),
+        ("A2", "=SUM(A1:A2", "not valid"),
+        ("A2", "=SORT(A1:B1)", "calls SORT"),
+        ("C1", "03/04/2025", "give one as 2025-03-01"),
+        ("C1", "2025-03-01T10:00Z", "no zone"),
         ("A2", float("nan"), "cannot hold"),
         ("A2", datetime.date(2025, 1, 1), "not formatted as a date"),
     ],
@@ -106,10 +110,32 @@ def test_a_result_that_rests_on_an_unknown_function_is_left_out(tmp_path):
     assert "Not calculated (unknown function OURS): Sheet!A1, Sheet!B1" in str(done)
 
 
+def test_a_small_change_to_a_large_total_is_stored(tmp_path, alone):
+    store_results(path := typed(tmp_path / "a.xlsx", 2_500_000_000, 10, "=A1+B1"))
+    set_cells(path, {"B1": 10.01, "D1": "=MAXIFS(A1:B1,A1:B1,10.01)"})
+    store_results(path)
+    assert results(path)[2:] == [2_500_000_010.01, 10.01] and "=_xlfn.MAXIFS" in read_text(path)
+
+
+@pytest.mark.parametrize(
+    ("formula", "result"),
+    [
+        ('=IF(SUM(A1:B1)=C1,"OK","CHECK")', None),
+        ('="Rate "&0.07*100&"%"', None),
+        ("=FLOOR(C1,A1)", None),
+        ("=MAXIFS(A1:C1,A1:C1,0.1)", None),
+        ('=IF(AND(A1<B1,Z9=""),Z9&"yes"&A1,"no")', "yes0.1"),
+        ('=SUMPRODUCT((A1:C1>A1)*1)+COUNTIF(A1:C1,">"&B1)', 3),
+    ],
+)
+def test_what_excel_would_work_out_otherwise_is_left_out(tmp_path, alone, formula, result):
+    store_results(path := typed(tmp_path / "a.xlsx", 0.1, 0.2, 0.3, formula))
+    assert results(path)[3] == result
+
+
 def test_an_engine_is_not_believed_where_it_differs_from_excel(tmp_path, alone):
     original = typed(tmp_path / "a.xlsx", "=1+1", "=A1*5", "=2+2", "=TODAY()")
     store_results(original)
-    changed(original, b'fullCalcOnLoad="1"', b"")
     changed(original, b"<v>2</v>", b"<v>3</v>")
     changed(original, b"TODAY()</f><v>", b"TODAY()</f><v>1")
     done = calculate(typed(tmp_path / "b.xlsx", "=1+1", "=A1*5", "=2+2", "=TODAY()"), original)
@@ -138,3 +164,11 @@ def test_libreoffice_calculates_what_the_engine_refuses(tmp_path, monkeypatch):
     assert [cell.value for cell in calculate(tmp_path / "a.xlsx").results.values()] == ["2"]
     monkeypatch.setattr(libreoffice, "_PROGRAMS", ())
     assert not calculate(tmp_path / "a.xlsx").results
+
+
+@pytest.mark.slow
+@pytest.mark.needs("soffice")
+def test_libreoffice_settles_rounding_and_a_dispute_gives_no_result(tmp_path):
+    path = typed(tmp_path / "a.xlsx", 0.1, 0.2, '=IF(A1+B1=0.3,"OK","CHECK")', "=SUM(A1:B1*A1:B1)", "=RAND()")
+    store_results(path)
+    assert results(path)[2:4] == ["OK", None] and 0 <= results(path)[4] <= 1

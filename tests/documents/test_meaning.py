@@ -173,6 +173,19 @@ def test_a_pdf_keeps_its_columns_and_shows_struck_words(tmp_path):
     assert not is_pictorial(tmp_path / "a.pdf")
 
 
+def test_a_pdf_in_two_columns_of_prose_is_read_column_by_column(tmp_path):
+    columns = [
+        ["The buyer shall pay", "the price in full."],
+        ["The seller may not", "cancel the order later."],
+    ]
+    page = Canvas(str(tmp_path / "a.pdf"))
+    for across, column in enumerate(columns):
+        for down, line in enumerate(column):
+            page.drawString(50 + 250 * across, 700 - 14 * down, line)
+    page.save()
+    assert read_text(tmp_path / "a.pdf").splitlines()[1:] == [*columns[0], *columns[1]]
+
+
 def test_a_scan_with_a_typed_stamp_is_flagged_and_can_be_drawn(tmp_path):
     page = Canvas(str(tmp_path / "a.pdf"), pagesize=(200, 300))
     page.drawImage(ImageReader(Image.new("RGB", (20, 30), "red")), 0, 0, 200, 300)

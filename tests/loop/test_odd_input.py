@@ -109,7 +109,7 @@ def test_an_edit_that_only_improves_formatting_can_ship(play):
     result, server = play(cast(agent, writes(ACT)), task="Make out.xlsx with a frozen header.")
     assert result.status == "improved"
     assert any(
-        "(new: 1 frozen pane)" in r.prompt for r in server.requests if r.schema == "ReasonedPreference"
+        "(only in +: 1 frozen pane)" in r.prompt for r in server.requests if r.schema == "ReasonedPreference"
     )
 
 

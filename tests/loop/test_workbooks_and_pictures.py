@@ -55,6 +55,13 @@ def test_a_formula_without_a_sound_result_is_told(play, book, formula, told):
     assert told in " ".join(result.handover.doubts)
 
 
+def test_a_loss_is_seen_in_a_copy_under_another_name(play, book):
+    wider = "[s.cell(n, 8, 'x') for s in [b['Ledger']] for n in range(3, 904)]; b.save('new.xlsx')"
+    code = f"import openpyxl; b = openpyxl.load_workbook('book.xlsx'); {wider}"
+    result, _ = play(lambda r: steps(r, bash(f'python -c "{code}"'), "Done."), "run", task=TASK)
+    assert "new.xlsx has lost what the input book.xlsx had" in " ".join(result.handover.doubts)
+
+
 def test_a_loss_that_the_task_asks_for_is_not_held_against_it(play, book):
     reading = {"asks": "change", "saves": ["book.xlsx"], "removes": ["sparkline"]}
     result, server = play(cast(saves("F890", 1), TaskReading=lambda _: reading), task=TASK, rounds=1)

@@ -44,7 +44,7 @@ def test_a_change_at_the_end_of_a_very_long_table_is_the_whole_difference(tmp_pa
     rows = "".join(f"row {number},1\n" for number in range(150_000))
     one, other = ({"o.csv": f"id,count\n{rows}last,{count}\n"} for count in (1, 22))
     [file] = contrast(rollout(tmp_path / "a", one), rollout(tmp_path / "b", other)).files
-    assert file.diff == "@@\n id,count\n-last,1\n+last,22"
+    assert file.diff == "@@ id,count\n row 149999,1\n-last,1\n+last,22"
 
 
 @pytest.mark.parametrize(

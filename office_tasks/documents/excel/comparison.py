@@ -1,9 +1,8 @@
 """Which cells, rows and sheets differ between two workbooks."""
 
 import marshal
-import re
 from collections import Counter
-from itertools import chain, pairwise
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,12 +13,12 @@ from .book import Book, Sheet, open_book
 from .cells import EMPTY, Cell, address
 from .changes import Changes
 from .features import features, names
+from .row_moves import RowMoves, followed
 from .styles import Look
 
 _LONGEST_VALUE = 120
+_LONGEST_NOTE = 2000
 _ROWS_ABOVE_HEADER = 10
-# Quoted text and other sheets' cells are matched only to be passed over.
-_REFERENCE = re.compile(r""""[^"]*"|'[^']*'|![\w$:]+|(?<![\w.])(\$?[A-Z]{1,3}\$?)(\d+)(?![\w(!])""")
 
 
 class _Stored(NamedTuple):
@@ -56,6 +55,14 @@ class _Side:
 
 
 def compare(before: Path, after: Path) -> Changes:
+    moves: dict[str, RowMoves] = {}
+    changes, sheets = _compare(before, after, moves)
+    # A formula may point to a later sheet, whose rows were not yet known to have moved.
+    return _compare(before, after, moves)[0] if moves.keys() - sheets[:1] else changes
+
+
+def _compare(before: Path, after: Path, moves: dict[str, RowMoves]) -> tuple[Changes, list[str]]:
+    """`moves` gains the sheets in which rows have moved. The names are in the order of comparing."""
     changes = Changes()
     with naming(before), open_book(before) as old, naming(after), open_book(after) as new:
         gone = [sheet for sheet in old.sheets if sheet.name not in [each.name for each in new.sheets]]
@@ -74,7 +81,9 @@ def compare(before: Path, after: Path) -> Changes:
                     "sheets hidden or shown",
                     f"Sheet {other.name} is now {'hidden' if other.hidden else 'shown'}",
                 )
-            _SheetPair(other.name, _Side(before, old, one), _Side(after, new, other), changes).compare()
+            _SheetPair(
+                other.name, _Side(before, old, one), _Side(after, new, other), changes, moves
+            ).compare()
         for sign, word, path, book, sheets in (
             ("-", "removed", before, old, gone),
             ("+", "added", after, new, added),
@@ -87,14 +96,17 @@ def compare(before: Path, after: Path) -> Changes:
                     changes, f"{sheet.name} ", *((side.features, []) if sign == "-" else ([], side.features))
                 )
         _notes(changes, "", list(names(old)), list(names(new)))
-    return changes
+    return changes, [other.name for _, other in pairs]
 
 
 class _SheetPair:
-    def __init__(self, name: str, old: _Side, new: _Side, changes: Changes) -> None:
+    def __init__(
+        self, name: str, old: _Side, new: _Side, changes: Changes, moves: dict[str, RowMoves]
+    ) -> None:
         self._name, self._old, self._new, self._changes = name, old, new, changes
-        self._moves = _align(old.rows, new.rows)
-        self._has_moves = any(number != place for number, place in self._moves.items())
+        self._own = RowMoves(*({number: row.key for number, row in side.rows.items()} for side in (old, new)))
+        moves |= {name: self._own} if self._own.moved else {}
+        self._moves = moves
         self._has_one_epoch = old.book.epoch == new.book.epoch
         self._is_styled_alike = old.book.styles.looks == new.book.styles.looks and self._has_one_epoch
         texts = {
@@ -105,23 +117,21 @@ class _SheetPair:
 
     def compare(self) -> None:
         old, new, changes = self._old, self._new, self._changes
-        for number, place in self._moves.items():
+        for number, place in self._own.places.items():
             one, other = old.rows.get(number), new.rows.get(place)
-            if one != other or self._has_moves or not self._is_styled_alike:
+            if one != other or self._moves or not self._is_styled_alike:
                 self._row(number, place)
             if (hidden := bool(other and other.hidden)) != bool(one and one.hidden):
                 state = "hidden" if hidden else "shown"
                 changes.add(f"rows of {self._name} {state}", f"{self._name} row {place} is now {state}")
-        _whole_rows(changes, self._name, old, sorted(old.rows.keys() - self._moves.keys()), "-")
-        _whole_rows(changes, self._name, new, sorted(new.rows.keys() - set(self._moves.values())), "+")
+        _whole_rows(changes, self._name, old, sorted(old.rows.keys() - self._own.places.keys()), "-")
+        _whole_rows(changes, self._name, new, sorted(new.rows.keys() - set(self._own.places.values())), "+")
         self._order()
         _notes(changes, f"{self._name} ", old.features, new.features)
 
     def _order(self) -> None:
-        rows = self._old.rows
-        kept = {number: place for number, place in self._moves.items() if rows[number].key}
-        moved = [f"{number} → {place}" for number, place in kept.items() if number != place]
-        if any(later < earlier for earlier, later in pairwise(kept.values())):
+        moved = [f"{number} → {place}" for number, place in self._own.moved.items()]
+        if self._own.is_sorted:
             line = f"{len(moved):,} rows are in another order, such as {', '.join(moved[:4])}"
             self._changes.add("sheets sorted", f"{self._name}: {line}")
         elif moved:
@@ -132,8 +142,8 @@ class _SheetPair:
         restyled: dict[str, list[int]] = {}
         for column in sorted(old.keys() | new.keys()):
             one, other = old.get(column, EMPTY), new.get(column, EMPTY)
-            if one[:4] != other[:4] or (self._has_moves and one.formula) or not self._has_one_epoch:
-                self._content(one, other, column, place, new)
+            if one[:4] != other[:4] or (self._moves and one.formula) or not self._has_one_epoch:
+                self._content(one, other, column, number, place, new)
             if self._is_styled_alike and one.style == other.style:
                 continue
             before, after = self._old.book.look(one), self._new.book.look(other)
@@ -146,8 +156,10 @@ class _SheetPair:
             where = f"{cells[0]}:{cells[-1]}" if in_a_row else ", ".join(cells)
             self._changes.add(f"rows of {self._name} with {what}", f"{self._name}!{where}: {what}")
 
-    def _content(self, one: Cell, other: Cell, column: int, place: int, row: dict[int, Cell]) -> None:
-        moved = _REFERENCE.sub(self._follow, one.formula) if self._has_moves else one.formula
+    def _content(
+        self, one: Cell, other: Cell, column: int, number: int, place: int, row: dict[int, Cell]
+    ) -> None:
+        moved = followed(one.formula, self._name, number, self._moves)
         before, after = self._old.book.value(one), self._new.book.value(other)
         same_value = before == after or (one.value == other.value and self._has_one_epoch)
         if moved == other.formula and one.kind == other.kind and same_value:
@@ -160,7 +172,9 @@ class _SheetPair:
             heading = _short(self._header.get(column, ""), 40) * (place > self._header_row)
             labels = [each for each in (_short(first, 40), heading) if each and each != other.value]
             label = f" ({', '.join(labels)})" * bool(labels)
-            was, now = _shown(self._old.book, one, other), _shown(self._new.book, other, one)
+            was, now = _from_the_difference(
+                _shown(self._old.book, one, other), _shown(self._new.book, other, one)
+            )
             stuck = " (it did not follow the rows that moved)" * (one.formula == other.formula != moved)
             what = f"cells changed in column {get_column_letter(column)} of {self._name}"
             changes.add(what, f"{self._name}!{cell}{label}: {was} → {now}{stuck}")
@@ -171,63 +185,38 @@ class _SheetPair:
             changes.lost_results += bool(one.kind and not other.kind)
             changes.new_results += bool(other.kind and not one.kind)
 
-    def _follow(self, reference: re.Match[str]) -> str:
-        number = int(reference[2] or 0)
-        return f"{reference[1]}{self._moves[number]}" if number in self._moves else reference[0]
-
-
-def _align(old: dict[int, _Stored], new: dict[int, _Stored]) -> dict[int, int]:
-    """Each old row's new number. A row that is the only one of its content anchors those that follow it."""
-    counts = [Counter(row.key for row in side.values()) for side in (old, new)]
-    places = {row.key: number for number, row in new.items() if row.key and counts[1][row.key] == 1}
-    moves = {n: places[row.key] for n, row in old.items() if row.key in places and counts[0][row.key] == 1}
-    taken, shift = set(moves.values()), 0
-    for number in old:
-        if number in moves:
-            shift = moves[number] - number
-        elif number + shift in new and number + shift not in taken:
-            moves[number] = number + shift
-            taken.add(number + shift)
-    return dict(sorted(moves.items()))
-
 
 def _whole_rows(changes: Changes, name: str, side: _Side, numbers: list[int], sign: str) -> None:
+    what = f"rows of {name} {'added' if sign == '+' else 'removed'}"
     for number in numbers:
-        remarks = dict.fromkeys(
-            filter(None, (side.book.look(each).remark for each in side.cells(number).values()))
-        )
-        if (
-            text
-            := f"{side.line(number)} {'{' * bool(remarks)}{'; '.join(remarks)}{'}' * bool(remarks)}".strip()
-        ):
-            changes.add(
-                f"rows of {name} {'added' if sign == '+' else 'removed'}",
-                f"{sign}{name} row {number}: {text}",
-            )
+        remarks = dict.fromkeys(side.book.look(each).remark for each in side.cells(number).values())
+        marks = "; ".join(filter(None, remarks))
+        if text := " ".join(filter(None, [side.line(number), marks and f"{{{marks}}}"])):
+            changes.add(what, f"{sign}{name} row {number}: {text}")
 
 
 def _notes(changes: Changes, prefix: str, old: list[str], new: list[str]) -> None:
     for sign, word, ours, theirs in (("-", "removed", old, new), ("+", "added", new, old)):
         for line in Counter(ours) - Counter(theirs):
             changes.add(
-                f"comments, drawings and rules {word}", f"{sign}{prefix}{_short(line, 3 * _LONGEST_VALUE)}"
+                f"comments, drawings and rules {word}", f"{sign}{prefix}{_short(line, _LONGEST_NOTE)}"
             )
 
 
 def _shown(book: Book, cell: Cell, other: Cell) -> str:
-    """Quotes tell text from a number that reads the same."""
-    text = book.text(cell)
-    start = next(
-        (n for n, (a, b) in enumerate(zip(text, other.value, strict=False)) if a != b),
-        min(len(text), len(other.value)),
+    """Quotes tell text from a number that reads the same, and show spaces. A long formula has no result."""
+    text = (
+        f"[{cell.formula}]" if cell.formula and len(cell.formula) > _LONGEST_VALUE // 2 else book.text(cell)
     )
-    text = _short(f"…{text[start - 30 :]}" if start > _LONGEST_VALUE - 30 else text)
-    needs_quotes = (
-        cell.kind == "s"
-        and not cell.formula
-        and (other.kind not in ("s", "") or cell.value != cell.value.strip())
+    is_unclear = other.kind not in ("s", "") or cell.value != cell.value.strip()
+    return f'"{text}"' if cell.kind == "s" and not cell.formula and is_unclear else text or "empty"
+
+
+def _from_the_difference(was: str, now: str) -> tuple[str, ...]:
+    shared = sum(takewhile(bool, map(str.__eq__, was, now)))
+    return tuple(
+        _short(f"…{text[shared - 30 :]}" if shared > _LONGEST_VALUE // 2 else text) for text in (was, now)
     )
-    return f'"{text}"' if needs_quotes else text or "empty"
 
 
 def _restyling(before: Look, after: Look) -> str:

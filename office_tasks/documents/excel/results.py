@@ -46,7 +46,10 @@ def filled_by(cell: Cell, sheet: str) -> set[Place]:
     return {Place(sheet, *each) for each in area.cells}
 
 
-def agree(one: Cell, other: Cell) -> bool:
+def agree(one: Cell, other: Cell, digits: int = 12) -> bool:
+    """Numbers may differ by the noise of binary fractions, which a subtraction leaves near zero."""
     if one.kind == other.kind == "n":
-        return math.isclose(float(one.value), float(other.value), rel_tol=1e-9, abs_tol=1e-9)
+        return math.isclose(
+            float(one.value), float(other.value), rel_tol=10**-digits, abs_tol=10 ** (3 - digits)
+        )
     return (one.kind, one.value) == (other.kind, other.value)

@@ -1,7 +1,6 @@
 """A workbook as text: every sheet's values, formulas, marks and drawings."""
 
 from collections.abc import Iterator
-from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from .features import comments, features, names
 from .layout import RowWriter, heading
 
 _STANDING_OUT = "[Rows that stand out]"
-_LEFT_OUT = "[The other rows are left out]"
+_LEFT_OUT = "[A long sheet's other rows are left out]"
 _LONGEST_FEATURE = 200
 
 
@@ -36,16 +35,20 @@ class _Rows:
 
     def lines(self, sheet: Sheet) -> Iterator[str]:
         """Empty rows that are marked alike share a line."""
-        rows = ((row.number, self.cells(row), self.marks(row)) for row in self._book.rows(sheet))
-        runs = groupby(
-            enumerate(rows), key=lambda each: each[1][1] == "" and (each[1][2], each[1][0] - each[0])
-        )
-        for blank, run in runs:
-            if not blank:
-                yield from (f"{cells} {marks}" if marks else cells for _, (_, cells, marks) in run)
-            elif blank[0] not in ("", "{hidden row}"):
-                first, *others = (number for _, (number, _, _) in run)
-                yield f"Rows {first} to {others[-1]}: {blank[0]}" if others else f"Row {first}: {blank[0]}"
+        blank: list[int] = []
+        shared = ""
+        for row in self._book.rows(sheet):
+            cells, marks = self.cells(row), self.marks(row)
+            if blank and (cells or marks != shared or row.number != blank[-1] + 1):
+                yield _blank_rows(blank, shared)
+                blank = []
+            if cells:
+                yield f"{cells} {marks}" if marks else cells
+            elif marks not in ("", "{hidden row}"):
+                blank.append(row.number)
+                shared = marks
+        if blank:
+            yield _blank_rows(blank, shared)
 
     def line(self, row: Row) -> str:
         return f"{self.cells(row)} {self.marks(row)}".rstrip()
@@ -65,10 +68,15 @@ class _Rows:
         return f"{{{'; '.join(marks)}}}" if marks else ""
 
 
+def _blank_rows(numbers: list[int], marks: str) -> str:
+    return f"Rows {numbers[0]} to {numbers[-1]}: {marks}" if numbers[1:] else f"Row {numbers[0]}: {marks}"
+
+
 class _Outline(NamedTuple):
     title: str
     start: list[str]
     oddities: Oddities[Row]
+    last: str
     features: list[str]
 
     def within(self, room: int) -> str:
@@ -79,7 +87,7 @@ class _Outline(NamedTuple):
         room -= len(head)
         odd = self.oddities.lines(room * 2 // 3 - len(_STANDING_OUT), after=3)
         extras = "\n".join([*[_STANDING_OUT] * bool(odd), *odd])
-        kept = _whole_lines(self.features, room - len(extras) - 2)
+        kept = _whole_lines([*self.features, self.last], room - len(extras) - 2)
         extras = "\n".join(filter(None, [extras, *kept]))
         start = cut("\n".join(self.start), room + len(head) - len(extras) - 1)
         return "\n".join(filter(None, [start, extras]))
@@ -107,12 +115,15 @@ def preview(path: Path, limit: int) -> str:
 def _outline(book: Book, sheet: Sheet, limit: int) -> _Outline:
     rows = _Rows(book)
     start = first_lines(rows.lines(sheet), limit).splitlines()
-    oddities = Oddities(rows.line)
+    oddities, last = Oddities(rows.line), Row(0, [])
     for row in book.rows(sheet):
         if kinds := [(c.column, c.kind, not c.formula) for c in row.cells if c.value or c.formula]:
             marks = rows.marks(row)
+            last = row
             oddities.add(row, marks or tuple(kinds), marked=bool(marks))
     title = f"{printable(heading(sheet.name, sheet.hidden))} ({count(oddities.rows, 'row')})"
-    return _Outline(
-        title, start, oddities, [cut(printable(each), _LONGEST_FEATURE) for each in features(book, sheet)]
-    )
+    notes = [
+        cut(printable(each), _LONGEST_FEATURE)
+        for each in (f"[Last row] {rows.line(last)}", *features(book, sheet))
+    ]
+    return _Outline(title, start, oddities, notes[0], notes[1:])
