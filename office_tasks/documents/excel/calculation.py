@@ -42,7 +42,7 @@ def _named(what: str, cells: Sequence[object]) -> str:
 def calculate(path: Path, original: Path | None = None, *, cautious: bool = True) -> Calculation:
     """`original` is the workbook that this one was made from. Its stored results test the engines.
 
-    Where the engines differ there is no result. If not `cautious`, LibreOffice's is taken.
+    Where the engines differ there is no result. If not `cautious`, there is the likelier one.
     """
     with naming(path):
         formulas, done = formula_cells(path), Calculation()
@@ -58,7 +58,8 @@ def calculate(path: Path, original: Path | None = None, *, cautious: bool = True
                 place: cell for place, cell in done.results.items() if cell.kind != "e" and place in results
             }
             disputed = {place for place, cell in earlier.items() if not agree(cell, results[place])}
-            done.results |= results | (earlier if cautious else {})
+            # LibreOffice's errors are mostly Excel's, and its other differences mostly its own.
+            done.results |= results | {p: cell for p, cell in earlier.items() if results[p].kind != "e"}
             if cautious and disputed and (disputed := disputed - volatile()):
                 done.causes.append(f"the engines differ on {min(disputed)}")
                 done.results = {place: cell for place, cell in done.results.items() if place not in disputed}
