@@ -12,7 +12,7 @@ from optimizer.trajectory.types import Rollout
 
 _UNREBUKED = "the share of runs that delivered with nothing against them and were not the worse of their pair"
 _BY_JUDGE = f"{_UNREBUKED}, which rests on a model as judge, and a judge can be wrong"
-_BY_FORM = (
+BY_FORM = (
     f"{_UNREBUKED}, which rests only on form and agreement. "
     "It does not show that the content is right, so check one result by hand"
 )
@@ -77,4 +77,4 @@ async def _score(pair: Pair, full_marks: int | None) -> tuple[str, list[float]]:
         and pair.preference.better in (None, each.id)
         for each in pair.sides
     ]
-    return _BY_JUDGE if judged else _BY_FORM, [100.0 * each for each in sound]
+    return _BY_JUDGE if judged else BY_FORM, [100.0 * each for each in sound]

@@ -12,7 +12,7 @@ from optimizer.report.run_page import spending, write_run_page
 from optimizer.report.scrub import Scrubber
 from optimizer.rollouts.folder import RunFolder
 from optimizer.settings import Settings
-from optimizer.streams.answer import advice, pay_back
+from optimizer.streams.answer import advice, measured, pay_back
 from optimizer.streams.batch import Batch
 from optimizer.streams.folder import StreamFolder
 from optimizer.support.json_files import read_json
@@ -49,5 +49,6 @@ def _write(path: Path, batch: Batch, settings: Settings, **values: Any) -> Path:
         paged={task.out.name for task in batch.tasks if (path / "tasks" / task.out.name / PAGE).is_file()},
         advice=batch.holdout and advice(batch, batch.holdout),
         pay_back=batch.holdout and pay_back(batch.holdout),
+        measured=batch.holdout and measured(batch.holdout),
         **values,
     )

@@ -1,5 +1,6 @@
 """Whether to deploy a set's harness, and what that rests on, in plain words."""
 
+from optimizer.loop.measure import BY_FORM
 from optimizer.loop.records import Holdout
 from optimizer.streams.batch import Batch
 from optimizer.support.text import counted, dollars, listed
@@ -13,12 +14,22 @@ def answer(batch: Batch) -> list[str]:
 
 
 def advice(batch: Batch, holdout: Holdout) -> tuple[str, str]:
+    if holdout.deploy and holdout.measure == BY_FORM:
+        unknown = "Nothing has shown that the content of its results is right."
+        return (
+            "Check one result by hand before you deploy the learned harness.",
+            f"{holdout.reason} {unknown} harness/ is the learned harness.",
+        )
     if holdout.deploy:
         return "Deploy the learned harness.", f"{holdout.reason} harness/ is the learned harness."
     if batch.adopted:
         return "The learned harness is unproved.", f"{holdout.reason} Try harness/ on new instances first."
     rejected = ", and the learned one is in candidate/" if batch.candidate else ""
     return "Keep the starting harness.", f"{holdout.reason} harness/ is the starting harness{rejected}."
+
+
+def measured(holdout: Holdout) -> str:
+    return "Well formed" if holdout.measure == BY_FORM else "Quality"
 
 
 def pay_back(holdout: Holdout) -> str:
@@ -33,7 +44,7 @@ def _figures(holdout: Holdout) -> list[str]:
         return []
     rows = {
         "Held out": listed(holdout.instances),
-        "Quality": f"{holdout.before:g} before, {holdout.after:g} after, of 100 "
+        measured(holdout): f"{holdout.before:g} before, {holdout.after:g} after, of 100 "
         f"({holdout.better} better, {holdout.worse} worse, {holdout.tied} tied)",
         "Measure": holdout.measure,
         "Tokens a run": f"{holdout.tokens_before:,} before, {holdout.tokens_after:,} after",

@@ -21,6 +21,11 @@ ALWAYS = helped_in(*range(1, 20))
 LEARNS = cast(ALWAYS, writes(ACT))
 
 
+def test_with_the_users_evidence_the_advice_is_to_deploy(tmp_path):
+    batch, _ = on_months(tmp_path, LEARNS, check="test -s total.txt")
+    assert batch.summary.startswith("Deploy the learned harness.") and "Quality" in batch.summary
+
+
 def test_a_harness_that_holds_is_handed_over_with_its_evidence(tmp_path):
     batch, server = on_months(tmp_path, LEARNS)
 
@@ -30,10 +35,7 @@ def test_a_harness_that_holds_is_handed_over_with_its_evidence(tmp_path):
     spent = {each.id: each.tokens for each in batch.rollouts if each.stage == "holdout"}
     assert spent == {"reference@0004": held.tokens_before, "final@0004": held.tokens_after}
     assert held.runs_to_pay_back == math.ceil(server.tokens / (held.tokens_before - held.tokens_after))
-    assert (
-        batch.summary.startswith("Deploy the learned harness.")
-        and "check one result by hand" in batch.summary
-    )
+    assert batch.summary.startswith("Check one result by hand before") and "Quality" not in batch.summary
     assert (batch.status, batch.exit_code, batch.adopted, batch.candidate) == ("improved", 0, ("act",), None)
     assert load(batch.harness).hash == next(r.harness for r in batch.rollouts if r.id == "final@0004")
     assert [delivered(task) for task in batch.tasks] == [[total(number)] for number in (1, 2, 3, 4)]
@@ -55,7 +57,7 @@ def test_a_harness_that_holds_is_handed_over_with_its_evidence(tmp_path):
         (task.out / "report.html").unlink()
         assert delivered(task)[0] in report(task.out).read_text(encoding="utf-8")
     page = (batch.out / "report.html").read_text(encoding="utf-8")
-    assert "<h1>Deploy the learned harness.</h1>" in page and 'href="tasks/0004/report.html"' in page
+    assert "<h1>Check one result by hand before" in page and 'href="tasks/0004/report.html"' in page
     assert str(tmp_path) not in page
 
 
