@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from optimizer.api.library import list_cases as list_cases
     from optimizer.api.library import search_cases as search_cases
     from optimizer.api.library import show_case as show_case
+    from optimizer.api.load_harness import load_harness as load_harness
     from optimizer.api.optimize import aoptimize as aoptimize
     from optimizer.api.optimize import arun as arun
     from optimizer.api.optimize import optimize as optimize
@@ -41,6 +42,7 @@ _NAMES = {
     "api.diff": "diff",
     "api.export": "export",
     "api.library": "list_cases search_cases show_case forget_case export_cases import_cases",
+    "api.load_harness": "load_harness",
     "api.read": "read",
     "api.resume": "resume aresume",
     "api.score": "score ascore",

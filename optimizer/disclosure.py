@@ -130,7 +130,8 @@ def _layers(manifest: Manifest, setup: Setup) -> dict[str, str]:
     library = settings.library or (settings.library is None and manifest.command == "optimize")
     return {
         "execution": f"Sandbox {setup.sandbox}; each rollout on a fresh copy of the inputs; "
-        f"{len(settings.mount)} read-only mounts.",
+        f"{len(settings.mount)} read-only mounts"
+        f"{'; the Python environment of the project' if settings.project_venv else ''}.",
         "tools": f"Those of the {settings.agent} agent, with {calls}; search and fetch "
         f"{'on' if setup.web else 'off'}. Scripts: {named('script')}. Helpers: {named('helper')}.",
         "context": f"A window of {setup.context_window:,} tokens. Always on: "

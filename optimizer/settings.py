@@ -8,6 +8,8 @@ from pydantic import BaseModel, BeforeValidator, Field, IPvAnyNetwork, Validatio
 
 from office_tasks.formats.source import read_data
 from office_tasks.task import TaskError
+from optimizer.agents.python.home import PREFIX, AgentHome
+from optimizer.agents.python.naming import find_home, name_agent
 from optimizer.errors import UsageError
 from optimizer.models import provider
 from optimizer.models.connect import is_embedded
@@ -40,6 +42,8 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     models: dict[str, ModelSettings] = {}
 
     agent: str = "builtin"
+    agent_home: AgentHome | None = None
+    """Worked out from `agent`, if that is a Python agent."""
     harness: Path | None = None
     max_steps: int | None = Field(default=None, ge=1)
     max_seconds: float = Field(default=3600, gt=0)
@@ -64,6 +68,10 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     allow_side_effects: int | None = Field(default=None, ge=1)
     """How many times the task may run with the network open to its shell."""
     mount: Annotated[tuple[Path, ...], _OneOrMore] = ()
+    venv: Literal["none"] | Path | None = None
+    """By default, the one in the input folder."""
+    input_places: dict[Path, str] = {}
+    """Worked out with `venv`: where in a workspace each of the user's folders lies."""
 
     check: Annotated[tuple[Annotated[str, Field(pattern=r"\S")], ...], _OneOrMore] = ()
     """Commands that must exit with 0 in a finished workspace."""
@@ -98,7 +106,14 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
         """The recipe with `rounds` and `width` applied. Rounds that were asked for are not cut short."""
         recipe = RECIPES[self.recipe] if isinstance(self.recipe, str) else self.recipe
         rounds = {"rounds": self.rounds, "stop_when_clean": False} if self.rounds else {}
-        return recipe.model_copy(update={**rounds, "width": self.width or recipe.width})
+        kinds = recipe.kinds
+        if usable := self.agent_home and self.agent_home.kinds:
+            kinds = tuple(kind for kind in kinds or usable if kind in usable)
+        return recipe.model_copy(update={**rounds, "width": self.width or recipe.width, "kinds": kinds})
+
+    @property
+    def project_venv(self) -> Path | None:
+        return self.venv if isinstance(self.venv, Path) else None
 
     @property
     def set_concurrency(self) -> int:
@@ -111,6 +126,11 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     def withheld(self) -> tuple[Path, ...]:
         """The folders that must not reach an agent by way of an input or a mount."""
         return tuple(filter(None, (self.each, self.expected)))
+
+    @property
+    def not_copied(self) -> tuple[Path, ...]:
+        """A copy of a virtual environment would not work, so the sandbox shows the real one."""
+        return (*self.withheld, *filter(None, [self.project_venv]))
 
     def for_model(self, role: Literal["agent", "editor", "judge"]) -> tuple[str, ModelSettings]:
         """A role's model, and the settings for it once the options are laid over its table."""
@@ -145,6 +165,8 @@ def load_settings(**options: Any) -> Settings:
     """Options that are None are left to the settings file in the working folder, or to the default."""
     given = {name: value for name, value in options.items() if value is not None}
     stored = _read(Path(SETTINGS_FILE))
+    if not isinstance(given.get("agent", ""), str):
+        given["agent"], given["agent_home"] = name_agent(given["agent"])
     try:
         settings = Settings(**{**stored, **given})
     except ValidationError as error:
@@ -156,7 +178,18 @@ def load_settings(**options: Any) -> Settings:
         raise UsageError(f"The setting {'.'.join(place)}{source} {problem}".strip()) from None
     if isinstance(settings.recipe, str) and settings.recipe not in RECIPES:
         raise UsageError(f"Unknown recipe {settings.recipe}. The recipes are: {', '.join(RECIPES)}.")
-    return _with_absolute_paths(settings)
+    return with_agent_home(_with_absolute_paths(settings))
+
+
+def with_agent_home(settings: Settings) -> Settings:
+    """A Python agent runs in the environment that the user names, or else in its own."""
+    if settings.editor_agent.startswith(PREFIX):
+        raise UsageError("A Python agent cannot be the editor's agent.")
+    if not settings.agent.startswith(PREFIX):
+        return settings
+    home = settings.agent_home or find_home(settings.agent)
+    home = home.model_copy(update={"venv": settings.project_venv}) if settings.venv else home
+    return settings.model_copy(update={"agent_home": home})
 
 
 def _hint(place: list[str], value: object) -> str:
@@ -195,6 +228,7 @@ def _with_absolute_paths(settings: Settings) -> Settings:
     mounts = tuple(path.expanduser().resolve() for path in settings.mount)
     if missing := [path for path in mounts if not path.exists()]:
         raise UsageError(f"The mount {missing[0]} does not exist.")
-    named = {name: getattr(settings, name) for name in ("harness", "library", "feedback", "each", "expected")}
+    names = ("harness", "library", "feedback", "each", "expected", "venv")
+    named = {name: getattr(settings, name) for name in names}
     paths = {name: path.expanduser().resolve() for name, path in named.items() if isinstance(path, Path)}
     return settings.model_copy(update={"mount": mounts, **paths})

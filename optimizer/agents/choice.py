@@ -11,6 +11,9 @@ from optimizer.agents.outside.codex import Codex
 from optimizer.agents.outside.command import CommandAgent
 from optimizer.agents.outside.opencode import OpenCode
 from optimizer.agents.protocol import Agent
+from optimizer.agents.python.agent import PythonAgent
+from optimizer.agents.python.home import PREFIX, AgentHome
+from optimizer.agents.python.naming import find_home
 from optimizer.errors import UsageError
 
 _PACKAGED = {agent.name: agent for agent in (OpenCode, Codex, Claude)}
@@ -23,18 +26,21 @@ class Installation(BaseModel, frozen=True):
     """Why the agent cannot be used, with the fix."""
 
 
-def open_agent(name: str) -> Agent:
+def open_agent(name: str, home: AgentHome | None = None) -> Agent:
     if name == "builtin":
         return BuiltinAgent()
     if name in _PACKAGED:
         return _PACKAGED[name]()
     if name.startswith("command:"):
         return CommandAgent(name.removeprefix("command:"))
-    raise UsageError(f'Unknown agent {name}. The agents are: builtin, {", ".join(_PACKAGED)}, command:"...".')
+    if name.startswith(PREFIX):
+        return PythonAgent(name, home or find_home(name))
+    known = ", ".join(["builtin", *_PACKAGED, "python:FILE:FUNCTION", 'command:"..."'])
+    raise UsageError(f"Unknown agent {name}. The agents are: {known}.")
 
 
 def can_use(agent: Agent, harness: Harness) -> bool:
-    return not (isinstance(agent, CommandAgent) and agent.lacks(harness))
+    return not (isinstance(agent, CommandAgent | PythonAgent) and agent.lacks(harness))
 
 
 def installed_agents() -> list[Installation]:

@@ -13,6 +13,7 @@ from typing import Any
 from harness_components import guard_host
 from optimizer.agents.workdir import Workdir
 from optimizer.sandbox import Access, Completed, Sandbox
+from optimizer.sandbox.python import HARNESS_PYTHON
 from optimizer.sandbox.workspace import discard
 from optimizer.support.text import clip
 
@@ -75,7 +76,7 @@ class GuardProcess:
 
         async def serve() -> Completed:
             with theirs:  # Closing it is what tells `ask` that the server has ended.
-                argv = ["python", str(home / _SERVER.name)]
+                argv = [HARNESS_PYTHON, str(home / _SERVER.name)]
                 return await self._sandbox.run(argv, access, stdin=theirs, timeout=math.inf)
 
         self._command = asyncio.create_task(serve())

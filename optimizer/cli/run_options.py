@@ -49,7 +49,10 @@ setup_options = _together(
         "--context-window", type=int, metavar="TOKENS", help="For a model that litellm does not know."
     ),
     click.option("--tools/--no-tools", default=None, help="Whether the model has native tool calls."),
-    click.option("--agent", help='builtin (the default), opencode, codex, claude or command:"...".'),
+    click.option(
+        "--agent",
+        help='builtin (the default), opencode, codex, claude, python:FILE:FUNCTION or command:"...".',
+    ),
     sandbox_option,
 )
 rollout_options = _together(
@@ -76,6 +79,9 @@ run_options = _together(
     click.option("--budget-usd", type=float, help="The same, in dollars."),
     click.option("--concurrency", type=int, help="Rollouts at once (for a set: 4; 1 on the embedded model)."),
     click.option("--mount", multiple=True, metavar="PATH", help="Show a toolchain to the agent, read-only."),
+    click.option(
+        "--venv", metavar="DIR", help="The project's Python environment, or `none` (default: the input's)."
+    ),
     click.option("--allow-network", is_flag=True, default=None, help="Enable the search and fetch tools."),
     click.option(
         "--allow-side-effects",

@@ -15,6 +15,7 @@ from optimizer.models.model import Model
 from optimizer.models.structured import ask
 from optimizer.rollouts.folder import RunFolder
 from optimizer.sandbox import Access, Completed, Sandbox, open_sandbox
+from optimizer.sandbox.python import HARNESS_PYTHON
 
 GRADER = "grader"
 
@@ -26,7 +27,7 @@ class SandboxRunner:
 
     async def __call__(self, argv: Sequence[str], folder: Path, timeout: float) -> Completed:
         sandbox = open_sandbox(self.sandbox) if isinstance(self.sandbox, str) else self.sandbox
-        argv = ["python" if part == sys.executable else part for part in argv]
+        argv = [HARNESS_PYTHON if part == sys.executable else part for part in argv]
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             access = Access(cwd=folder, scratch=Path(scratch), writable=[folder])
             return await sandbox.run(argv, access, timeout=timeout)

@@ -53,11 +53,13 @@ async def investigate(
     """The answer, and whether a command ran successfully on the way. `folders` are what the shell sees."""
     root: Path | None = None
     ran = False
+    if note := run.resources.sandbox.note:
+        prompt += f"\n\n{note}"
 
     async def shell() -> Output:
         nonlocal root
         root = root or await stack.enter_async_context(copies(**folders))
-        done = await execute(run, ["bash", "-c", answer.command], root)
+        done = await execute(run, ["bash", "-c", answer.command], root, copies_in=list(folders))
         return Output(text=f"exit {done.exit_code}\n{clip(without_secrets(done.output), _LONGEST_OUTPUT)}")
 
     async def check(given: Answer) -> str | None:

@@ -25,11 +25,17 @@ async def copies(**folders: Path | None) -> AsyncIterator[Path]:
 
 
 async def execute(
-    run: Run, argv: Sequence[str], cwd: Path, *, readable: Sequence[Path] = (), seconds: float = 120
+    run: Run,
+    argv: Sequence[str],
+    cwd: Path,
+    *,
+    readable: Sequence[Path] = (),
+    seconds: float = 120,
+    copies_in: Sequence[str] = (),
 ) -> Completed:
     async with copies() as scratch:
-        access = Access(cwd=cwd, scratch=scratch, writable=[cwd], readable=[*readable, *run.settings.mount])
-        done = await run.resources.sandbox.run(argv, access, timeout=seconds)
+        access = Access(cwd=cwd, scratch=scratch, writable=[cwd], readable=readable)
+        done = await run.resources.sandbox.with_copies_in(*copies_in).run(argv, access, timeout=seconds)
     # A temporary path in a prompt would make the request differ after a resume.
     output = done.output.replace(f"{cwd}/", "").replace(str(cwd), ".").strip()
     ending = f"\n[stopped after {seconds:g} s]" if done.timed_out else ""

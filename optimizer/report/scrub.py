@@ -53,5 +53,6 @@ class Scrubber:
 
 def _named_in(settings: Settings) -> list[str]:
     models = (settings.model, settings.editor_model, settings.judge_model)
-    paths = (*settings.mount, settings.harness, settings.library, settings.reference, *settings.withheld)
+    paths = (*settings.mount, settings.harness, settings.library, settings.reference, *settings.not_copied)
+    paths += settings.agent_home.roots if settings.agent_home else ()
     return [*map(str, paths), *(label.removeprefix("local:") for label in models)]

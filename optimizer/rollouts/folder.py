@@ -250,7 +250,7 @@ def _copied(member: Member, settings: Settings, stack: ExitStack) -> Member:
     if member.error:
         return member
     try:
-        task, left_out = stack.enter_context(gathered(member.task, settings.withheld))
+        task, left_out = stack.enter_context(gathered(member.task, settings.not_copied))
         examples, _ = stack.enter_context(gathered(Task(instruction="", inputs=member.expected)))
     except HarnessoptError as error:
         return Member(name=member.name, task=Task(instruction=member.task.instruction), error=str(error))

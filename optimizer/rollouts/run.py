@@ -22,7 +22,8 @@ from optimizer.models.model import Model, Usage
 from optimizer.models.profile import WEAK_STEPS, Profiles, default_steps, profile_of
 from optimizer.recipes import Recipe
 from optimizer.rollouts.folder import Manifest, RunFolder, key_on
-from optimizer.sandbox import Sandbox, open_sandbox
+from optimizer.sandbox import open_sandbox
+from optimizer.sandbox.toolchain import EquippedSandbox, Toolchain
 from optimizer.settings import Settings
 from optimizer.trajectory.expectations import Expectations
 from optimizer.trajectory.types import Rollout
@@ -41,13 +42,14 @@ class Resources:
     editor: Model
     judge: Model
     agent: Agent
-    sandbox: Sandbox
+    sandbox: EquippedSandbox
 
     @classmethod
     async def gather(cls, settings: Settings, models: Models, *, editing: bool) -> "Resources":
-        agent = open_agent(settings.agent)
+        agent = open_agent(settings.agent, settings.agent_home)
         names = {agent.name, open_agent(settings.editor_agent).name if editing else agent.name}
-        sandbox = open_sandbox(settings.sandbox, with_port=names != {"builtin"})
+        toolchain = Toolchain(settings.mount, settings.project_venv, settings.input_places)
+        sandbox = EquippedSandbox(open_sandbox(settings.sandbox, with_port=names != {"builtin"}), toolchain)
         model = await models.connect(*settings.for_model("agent"))
         editor = await models.connect(*settings.for_model("editor")) if editing else model
         judge = await models.connect(*settings.for_model("judge")) if editing else model

@@ -13,6 +13,7 @@ from harness_components.upgrade import current
 from harness_components.validate import problems
 from office_tasks import Task
 from office_tasks.documents import DocumentError, read_text
+from optimizer.agents.python.agent import PythonAgent
 from optimizer.disclosure import record_setup
 from optimizer.errors import HarnessoptError, UsageError
 from optimizer.evaluate.sources.commands import require_reachable
@@ -29,6 +30,7 @@ from optimizer.runs.disk import disk_errors
 from optimizer.runs.events import RESULT, Event, Progress
 from optimizer.runs.migration import migrate
 from optimizer.runs.outcome import conclude
+from optimizer.runs.project import with_agents_kinds, with_venv
 from optimizer.runs.result import Result, RunFailedError
 from optimizer.sandbox.gather import gathered
 from optimizer.settings import Settings
@@ -76,8 +78,10 @@ async def starting_harness(
     harness = Harness(files={path: current(text) for path, text in harness.files.items()})
     resources = await Resources.gather(settings, models, editing=command == "optimize")
     faults = problems(harness, resources.model.context_window)
+    if isinstance(resources.agent, PythonAgent) and (lacking := resources.agent.lacks(harness)):
+        faults.append(f"the agent {settings.agent} cannot use {', '.join(lacking)}")
     if not faults and harness.of_kind("guard"):
-        with gathered(task, settings.withheld) as (copy, _):
+        with gathered(task, settings.not_copied) as (copy, _):
             faults = await try_guards(harness, copy, resources)
     if faults:
         raise UsageError(f"The starting harness cannot be used: {'; '.join(faults)}")
@@ -108,6 +112,9 @@ async def create(
         if settings.use_grading:
             require_grading(each.name)
     feedback = read_feedback(settings)
+    settings = with_venv(settings, [each.task for each in members if not each.error] or [task])
+    if command == "optimize":
+        settings = await with_agents_kinds(settings)
     harness = await starting_harness(command, task, settings, models, harness)
     recorded = None
     if settings.reference:

@@ -23,6 +23,10 @@ class Access:
     """A port of this machine's loopback that stays within reach when there is no network."""
     programs: Sequence[Path] = ()
     """Programs outside the system's folders: readable, and found by name."""
+    path: Sequence[Path] = ()
+    """Folders that come first on PATH."""
+    hidden: Sequence[Path] = ()
+    """Folders that stay unreadable although they lie inside a granted one."""
 
     @property
     def tmp(self) -> Path | None:

@@ -29,6 +29,9 @@ CLEAN_UP_SECONDS = 5
 
 
 class Sandbox:
+    note = ""
+    """What a model should know of the programs and folders that its commands get."""
+
     def __init__(self, name: str, limits: Limits) -> None:
         self.name = name
         self.replaces_tmp = False

@@ -12,6 +12,7 @@ from pathlib import Path
 from office_tasks.documents import DocumentError, parts
 from office_tasks.documents.reader import WORKBOOKS
 from optimizer.sandbox import Access, Sandbox, workspace
+from optimizer.sandbox.python import HARNESS_PYTHON
 
 logger = logging.getLogger(__name__)
 _SECONDS = 300
@@ -74,7 +75,9 @@ async def _copy_of(file: Path) -> AsyncIterator[Path]:
 
 async def _run(sandbox: Sandbox, copy: Path, *options: str) -> str:
     access = Access(cwd=copy.parent, scratch=copy.parent.with_name("scratch"), writable=[copy.parent])
-    done = await sandbox.run(["python", "-m", "documents", copy.name, *options], access, timeout=_SECONDS)
+    done = await sandbox.run(
+        [HARNESS_PYTHON, "-m", "documents", copy.name, *options], access, timeout=_SECONDS
+    )
     if done.timed_out or done.exit_code:
         said = done.output.strip().rpartition("\n")[2].removeprefix(f"Error: {copy.name}: ")
         raise DocumentError(f"it took over {_SECONDS} s" if done.timed_out else said)

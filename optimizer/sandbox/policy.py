@@ -64,12 +64,13 @@ class Policy:
         roots = readable + writable
         hidden = [
             folder
-            for folder in self._hidden
+            for folder in dict.fromkeys([*self._hidden, *map(str, access.hidden)])
             if folder not in roots and any(is_within(folder, root) for root in roots)
         ]
+        search = [*access.path, self._search_path, *(path.parent for path in access.programs)]
         env = {
             **VARIABLES,
-            "PATH": os.pathsep.join([self._search_path, *(str(path.parent) for path in access.programs)]),
+            "PATH": os.pathsep.join(map(str, search)),
             "HOME": str(scratch),
             "TMPDIR": str(scratch),
             **access.env,

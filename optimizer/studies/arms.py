@@ -11,7 +11,7 @@ from harness_components.harness import Harness
 from harness_components.load import stock
 from optimizer.errors import UsageError
 from optimizer.recipes import Recipe
-from optimizer.settings import MANUAL, Settings, load_settings
+from optimizer.settings import MANUAL, Settings, load_settings, with_agent_home
 from optimizer.studies.methods import ITSELF, Method, nearest
 from optimizer.studies.rewording import WORDINGS, reword
 
@@ -55,7 +55,10 @@ class Arms:
     ) -> None:
         for model, agent, (name, harness) in product(models, agents, harnesses.items()):
             axes = [value for value, axis in ((agent, agents), (name, harnesses)) if len(axis) > 1]
-            own = settings.model_copy(update={"model": model, "agent": agent})
+            home = settings.agent_home if agent == settings.agent else None
+            own = with_agent_home(
+                settings.model_copy(update={"model": model, "agent": agent, "agent_home": home})
+            )
             self._group(own, harness, f" ({', '.join(axes)})" if axes else "")
 
     def _group(self, settings: Settings, harness: Harness, suffix: str) -> None:
@@ -146,7 +149,8 @@ class Arms:
 
 def _changed(settings: Settings, changes: dict[str, Any]) -> Settings:
     checked = load_settings(**changes)
-    return settings.model_copy(update={name: getattr(checked, name) for name in changes})
+    names = [*changes, *(["agent_home"] if "agent" in changes else [])]
+    return settings.model_copy(update={name: getattr(checked, name) for name in names})
 
 
 def _is_plain_loop(arm: Arm) -> bool:

@@ -156,6 +156,8 @@ def _read(path: Path) -> Design:
     settings = dict(design.settings)
     if harness := settings.get("harness"):
         settings["harness"] = beside(str(harness))
+    if (venv := settings.get("venv")) and venv != "none":
+        settings["venv"] = beside(str(venv))
     if mounts := settings.get("mount"):
         settings["mount"] = [beside(str(each)) for each in _as_list(mounts)]
     located = {

@@ -51,5 +51,6 @@ def task_prompt(job: Job, instruction: str, notes: str = "") -> str:
         files=names[:_FILES_LISTED],
         more=len(names) > _FILES_LISTED,
         notes=notes,
+        toolchain=job.sandbox.note,
         has_tmp=bool(own_tmp(job)),
     )

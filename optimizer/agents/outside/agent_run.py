@@ -51,7 +51,9 @@ class AgentRun:
     ) -> Trajectory:
         """Let `work` start the agent, and end it at the first limit."""
         job = self.job
-        self.seen = Record(job, self._agent, self.guards, tools_only=tools_only, preamble=preamble)
+        self.seen = Record(
+            job, self._agent, self.guards, tools_only=tools_only, preamble=preamble or job.sandbox.note
+        )
         self.meter = Meter(job.gateway, job.model, job.tag, job.seed, self.seen)
         async with self.meter.serving(web_tools.routes(job.web) if job.web else {}):
             if job.web:
@@ -72,6 +74,7 @@ class AgentRun:
             access,
             readable=[*access.readable, self.job.workdir.harness, *self._program.readable],
             programs=self._program.tools,
+            hidden=self._program.hidden,
             port=self.meter.port,
             env={"TMPDIR": str(temporary), "SHELL": "/bin/bash", **self.guards.env, **env},
         )

@@ -15,6 +15,7 @@ from optimizer.agents.outside.record import AgentFailedError
 from optimizer.agents.protocol import Job
 from optimizer.errors import UsageError
 from optimizer.sandbox import Completed
+from optimizer.sandbox.python import HARNESS_PYTHON
 from optimizer.trajectory.types import Trajectory
 
 _TASK = re.compile(r"(-[\w-]+=|)\{task\}")
@@ -40,7 +41,7 @@ class CommandAgent:
         if not words:
             raise UsageError('The agent\'s command is empty. Give it as in command:"python agent.py".')
         if words[0] in ("python", "python3"):  # The sandbox's own, with the libraries installed beside us.
-            program = Program(Path(words[0]), readable=(), tools=())
+            program = Program(Path(HARNESS_PYTHON), readable=(), tools=())
         else:
             program = find_program(str(Path(words[0]).expanduser()), "Install it, or give its whole path.")
         first = next((n for n, word in enumerate(words) if n and not word.startswith("-")), None)
@@ -60,19 +61,26 @@ class CommandAgent:
         if lacking := self.lacks(job.harness):
             raise AgentFailedError(f"A command agent cannot load guards or helpers: {', '.join(lacking)}.")
         run = await asyncio.to_thread(AgentRun, job, self.name, self._program)
-        return await run.record(self._work, tools_only=False, preamble=_preamble(run.harness))
+        preamble = "\n\n".join(filter(None, [_preamble(run.harness), job.sandbox.note]))
+        return await run.record(self._work, tools_only=False, preamble=preamble)
 
     async def _work(self, run: AgentRun) -> Completed:
-        url, task = f"{run.meter.url}/v1", run.job.instruction
-        env = {
-            "OPENAI_BASE_URL": url,
-            "OPENAI_API_BASE": url,
-            "OPENAI_API_KEY": run.meter.token,
-            "OPENAI_MODEL": run.model_name,
-        }
+        task, env = run.job.instruction, meter_variables(run.meter.url, run.meter.token, run.model_name)
         arguments = [slot[1] + task if (slot := _TASK.fullmatch(word)) else word for word in self._arguments]
         stdin = task if arguments == self._arguments else ""
         return await run.execute([str(self._program.path), *arguments], env, stdin)
+
+
+def meter_variables(url: str, token: str, model: str) -> dict[str, str]:
+    """Those from which the usual clients take their endpoint."""
+    return {
+        "OPENAI_BASE_URL": f"{url}/v1",
+        "OPENAI_API_BASE": f"{url}/v1",
+        "OPENAI_API_KEY": token,
+        "OPENAI_MODEL": model,
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": token,
+    }
 
 
 def _preamble(harness: Harness) -> str:

@@ -14,6 +14,7 @@ class Program:
     readable: tuple[Path, ...]
     tools: tuple[Path, ...]
     """Other programs that it runs by name."""
+    hidden: tuple[Path, ...] = ()
 
 
 def find_program(name: str, fix: str) -> Program:

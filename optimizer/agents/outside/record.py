@@ -51,7 +51,7 @@ class Record:
         self._own, self._narrowing = list(typed_tools(job.harness)), Narrowing(job.harness)
 
     async def asked(self, request: Request, headers: Mapping[str, str]) -> Request:
-        if self._preamble:
+        if self._preamble and not any(self._preamble in text_of(each) for each in request.messages):
             opening = {"role": "system", "content": self._preamble}
             request = replace(request, messages=plain([opening, *request.messages]))
         await self._take_results(request)
@@ -87,10 +87,21 @@ class Record:
         builder.say(reply.text)
         for call in reply.calls:
             root = str(self._job.workdir.files.absolute())
-            own = own_call(call.name, call.parsed, self._own)
+            by_name = (call.name, call.parsed) if call.name in self._own else None
+            own = by_name or own_call(call.name, call.parsed, self._own)
             builder.call(call.id, *(own or in_our_terms(call.name, call.parsed, root)), own=bool(own))
             self._waiting[call.id] = step["calls"][-1]
         self._guards.tell(step=step["number"], message=step["text"])
+
+    async def end_with(self, answer: str) -> None:
+        """A function returns its last message, which need not be the model's."""
+        if self._waiting:  # It ran these calls, and did not show the model their results.
+            now = await asyncio.to_thread(workspace.snapshot, self._job.workdir.files)
+            _share_out(workspace.written_between(self._files, now), list(self._waiting.values()))
+        if self.is_empty or (answer and not self.has_answer):
+            self._builder.new_step(helper=None, guards=[])
+        if answer:
+            self._builder.steps[-1]["text"] = answer.strip()
 
     def take_guards(self) -> None:
         """Put what the guards have said since at the steps that they spoke of."""

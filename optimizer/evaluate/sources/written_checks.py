@@ -15,6 +15,7 @@ from optimizer.evaluate.views import inputs_text, work_text
 from optimizer.models.ledger import CallTag
 from optimizer.models.structured import BadAnswerError
 from optimizer.sandbox import Completed, workspace
+from optimizer.sandbox.python import HARNESS_PYTHON
 from optimizer.support.templates import render
 from optimizer.support.text import one_line
 from optimizer.trajectory.files import Folder
@@ -112,7 +113,9 @@ class WrittenChecks(Scorer):
         return await self.run.folder.once(CheckRun, f"{rollout.id}.{number}", run_it)
 
     async def _python(self, code: str, root: Path) -> Completed:
-        return await execute(self.run, ["python", "-c", code], root / "files", readable=[root / "inputs"])
+        return await execute(
+            self.run, [HARNESS_PYTHON, "-c", code], root / "files", readable=[root / "inputs"]
+        )
 
 
 def _still_opens(rollout: Rollout, spoiled: Path) -> bool:

@@ -35,7 +35,7 @@ class AgenticWorker:
                 max_steps=_MAX_STEPS,
                 max_seconds=run.settings.max_seconds,
                 gateway=run.gateway,
-                sandbox=run.resources.sandbox,
+                sandbox=run.resources.sandbox.with_copies_in("inputs", "others/*/inputs"),
                 mounts=run.settings.mount,
                 lists_files=False,
                 last_file=f"edits/{NOTES}",

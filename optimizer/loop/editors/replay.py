@@ -13,13 +13,15 @@ from collections import Counter
 from pathlib import Path
 
 WORKSHOP = Path(__file__).resolve().parent
+PYTHON = shutil.which("harness-python") or sys.executable
+"""The one in which guards run."""
 
 
 def replay(guard: Path, files: Path) -> None:
     fired: Counter[str] = Counter()
     shutil.copytree(WORKSHOP / "inputs", files, symlinks=True, dirs_exist_ok=True)
     for event in json.loads((WORKSHOP / "reference" / "events.json").read_text(encoding="utf-8")):
-        command = [sys.executable, str(WORKSHOP / "guard_host.py"), str(guard)]
+        command = [PYTHON, str(WORKSHOP / "guard_host.py"), str(guard)]
         given = json.dumps(event | {"fired": fired})
         said = subprocess.run(command, input=given, cwd=files, text=True, stdout=subprocess.PIPE, check=True)
         for answer in json.loads(said.stdout.splitlines()[-1]):

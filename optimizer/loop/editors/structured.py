@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, Field, create_model
 
@@ -63,7 +63,11 @@ class StructuredEditor:
         offered = self._offered(brief)
         # A small model's own components are mostly noise, so it tries the ready-made ones first.
         may_write = not (self._small and offered and brief.round == 1)
-        plan_type = _plan_type(list(offered), brief.scopes if may_write else (), describes=not self._small)
+        # With nothing ready-made for work that has failed, "nothing" would only end the run.
+        failed = any(not finding.passed for finding in brief.examples[0].findings)
+        must_write = self._small and failed and not offered and brief.round == 1
+        scopes = brief.scopes if may_write else ()
+        plan_type = _plan_type(list(offered), scopes, describes=not self._small, must_write=must_write)
         try:
             answer = await self._ask(brief, "plan", plan_type, offered=offered.values(), may_write=may_write)
         except BadAnswerError as error:
@@ -125,8 +129,10 @@ class StructuredEditor:
             objection = await brief.vet(edit, beside)
             return objection.reason if objection else None
 
+        allowed: Any = Literal[self._run.recipe.kinds or get_args(Kind)]
+        component_type = create_model("Component", __base__=Component, kind=allowed)
         try:
-            await self._ask(brief, f"write-{scope}", Component, objection=vet, scope=scope)
+            await self._ask(brief, f"write-{scope}", component_type, objection=vet, scope=scope)
         except BadAnswerError as error:
             return (objection or Objection(str(error))).against(edit, brief.round)
         return edit
@@ -170,10 +176,12 @@ def _some_of(names: Sequence[str], most: int) -> Any:
     return list[choice], Field(max_length=most)
 
 
-def _plan_type(names: Sequence[str], scopes: Sequence[Scope], *, describes: bool) -> Any:
+def _plan_type(names: Sequence[str], scopes: Sequence[Scope], *, describes: bool, must_write: bool) -> Any:
     fields: dict[str, Any] = {"adopt": _some_of(names, _MOST_ADOPTED)} if names else {}
     if scopes:
-        fields["write"] = Literal[("nothing", *scopes, *(["both"] if len(scopes) > 1 else []))]
+        fields["write"] = Literal[
+            (*([] if must_write else ["nothing"]), *scopes, *(["both"] if len(scopes) > 1 else []))
+        ]
     if describes:
         fields["task_kind"] = str
     return create_model("Plan", **fields)

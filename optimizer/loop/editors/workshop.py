@@ -139,6 +139,7 @@ class WorkshopEditor:
             "task": task.instruction,
             "feedback": run.manifest.feedback,
             "agent": run.resources.agent,
+            "has_venv": run.settings.project_venv is not None,
             "model": run.resources.model,
             "max_steps": run.max_steps(task),
             "has_web": brief.instance.web is not None,

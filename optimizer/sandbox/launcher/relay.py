@@ -37,7 +37,7 @@ def start(job: Job) -> list[str]:
         finally:
             os._exit(0)
     inside.set_inheritable(True)
-    return ["python", "-I", "-S", "-c", INSIDE, str(inside.detach()), str(job.port), *job.argv]
+    return ["harness-python", "-I", "-S", "-c", INSIDE, str(inside.detach()), str(job.port), *job.argv]
 
 
 def _serve(listener: socket.socket, port: int) -> None:

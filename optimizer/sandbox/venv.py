@@ -1,0 +1,110 @@
+"""A virtual environment of the user's. It is only read here: none of it runs outside the sandbox."""
+
+import ast
+import logging
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from optimizer.errors import UsageError
+from optimizer.sandbox.python import OUR_PACKAGES
+
+CONFIG = "pyvenv.cfg"
+_USUAL_NAMES = (".venv", "venv")
+_PARTS = ("bin", "lib", "lib64", "include", "share")
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Venv:
+    folder: Path
+    packages: Path
+    interpreter: Path
+    """That of the installation from which it was made."""
+    config: dict[str, str]
+
+    @classmethod
+    def open(cls, folder: Path) -> "Venv":
+        if not (folder / CONFIG).is_file():
+            raise UsageError(
+                f"{folder} is not a virtual environment: it has no {CONFIG}. Make one with `python -m venv` "
+                "or `uv venv`, or show another kind of environment with --mount."
+            )
+        config = dict(re.findall(r"^([\w-]+) *= *(.*\S)", _text(folder / CONFIG), re.MULTILINE))
+        for packages in sorted(folder.glob("lib/python*/site-packages")):
+            version = packages.parent.name
+            for name in (version, "python3", "python"):
+                program = Path(config.get("home", os.devnull), name).resolve()
+                if program.is_file() and any(program.parent.parent.glob(f"lib*/{version}/os.py")):
+                    return cls(folder, packages, program, config)
+        raise UsageError(
+            f"The virtual environment {folder} has lost the Python that it was made from. Make it anew."
+        )
+
+    @property
+    def readable(self) -> list[Path]:
+        """Not the whole folder or prefix, which may be a project or a home folder."""
+        own = [self.folder / part for part in (CONFIG, "src", *_PARTS) if part != "src" or self._holds_clones]
+        inside = [path for path in own if path.resolve().is_relative_to(self.folder)]
+        return [*inside, self.interpreter, *(self.interpreter.parent.parent / part for part in _PARTS[:-1])]
+
+    @property
+    def hidden(self) -> list[Path]:
+        """A copy of harnessopt in it, which holds the graders."""
+        installed = any(self.packages.glob("harnessopt-*.dist-info"))
+        return [
+            self.packages / name for name in OUR_PACKAGES if installed and (self.packages / name).is_dir()
+        ]
+
+    @property
+    def _holds_clones(self) -> bool:
+        """pip clones an editable install from git into src/."""
+        return any((self.folder / "src").glob("*/.git"))
+
+
+def find_venv(folders: Iterable[Path]) -> Path | None:
+    """The first usable one that lies directly in one of these folders."""
+    for folder in folders:
+        found = [path.parent for path in folder.glob(f"*/{CONFIG}")]
+        usual = [folder / name for name in _USUAL_NAMES if folder / name in found]
+        for candidate in usual or (found if len(found) == 1 else []):
+            try:
+                return Venv.open(candidate.resolve()).folder
+            except UsageError as error:
+                logger.warning("%s It is not used.", error)
+    return None
+
+
+def added_paths(packages: Path) -> list[Path]:
+    """The folders that .pth files put on the import path, as most editable installs do."""
+    lines = (line.rstrip() for line in _pth_lines(packages) if not line.startswith(("#", "import ")))
+    return [path for line in lines if line and (path := (packages / line).resolve()).exists()]
+
+
+def finders(packages: Path) -> list[Path]:
+    """The modules that .pth files import, as the other editable installs do."""
+    names = (found[1] for line in _pth_lines(packages) if (found := re.match(r"import (\w+)", line)))
+    return [file for name in dict.fromkeys(names) if (file := packages / f"{name}.py").is_file()]
+
+
+def editable_roots(packages: Path) -> list[Path]:
+    """The folders from which editable installs of either kind import."""
+    roots = added_paths(packages)
+    for finder in finders(packages):
+        for node in ast.walk(ast.parse(finder.read_bytes())):
+            text = node.value if isinstance(node, ast.Constant) else None
+            if isinstance(text, str) and len(Path(text).parts) > 2 and text.startswith("/"):
+                path = Path(text.removesuffix("/__init__.py"))
+                roots += [path.parent] if path.exists() or Path(f"{path}.py").exists() else []
+    return [root for root in dict.fromkeys(roots) if not root.is_relative_to(packages)]
+
+
+def _pth_lines(packages: Path) -> Iterator[str]:
+    return (line for file in sorted(packages.glob("[!.]*.pth")) for line in _text(file).splitlines())
+
+
+def _text(file: Path) -> str:
+    return file.read_text(encoding="utf-8-sig", errors="surrogateescape")
