@@ -5,6 +5,7 @@ its own in FOLDER, so the server never imports a tool.
 """
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,7 @@ Json = dict[str, Any]
 
 HERE = Path(__file__).resolve().parent
 NAME = "harnessopt"
+PYTHON = os.environ.get("HARNESS_PYTHON") or sys.executable
 CALL_SECONDS = 120
 _PROTOCOL = "2025-06-18"
 _NO_SUCH_METHOD = -32601
@@ -54,7 +56,7 @@ def _result(method: str, given: Json, folder: str) -> Json | None:
 def _call(name: str, arguments: Json, folder: str) -> tuple[int, str]:
     try:
         done = subprocess.run(
-            [sys.executable, "-B", "-u", "-X", "utf8", HERE / "tool.py", name, "-"],
+            [PYTHON, "-B", "-u", "-X", "utf8", HERE / "tool.py", name, "-"],
             cwd=folder,
             input=json.dumps(arguments).encode(),
             stdout=subprocess.PIPE,

@@ -14,7 +14,7 @@ FILES = {
     ".gitignore": ".venv/\n__pycache__/\n*.egg-info/\n",
     "pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n',
     "src/shop/__init__.py": "def double(n):\n    return n + 2\n",
-    "tests/test_shop.py": "import only_here\nimport shop\n\ndef test_it():\n    assert shop.double(5) == 10\n",
+    "tests/test_shop.py": "import only_here\nimport shop\n\ndef test():\n    assert shop.double(5) == 10\n",
 }
 FIX = "sed -i.old 's/n + 2/n * 2/' src/shop/__init__.py && rm src/shop/*.old"
 FINDER = """

@@ -271,3 +271,35 @@ def test_a_loaded_harness_gives_tools_that_langchain_takes(tmp_path, monkeypatch
     assert "Left out: careful" in caplog.text
     with pytest.raises(UsageError, match="is not a folder"):
         optimizer.load_harness(tmp_path / "absent")
+
+
+def test_a_graph_with_its_own_tool_learns_from_a_set(play, home, tmp_path, monkeypatch):
+    pytest.importorskip("langchain_openai")
+    source = '''
+import subprocess
+from langchain_openai import ChatOpenAI
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.prebuilt import create_react_agent
+
+def bash(command: str) -> str:
+    """Run a command."""
+    return subprocess.getoutput(command)
+
+graph = create_react_agent(ChatOpenAI(model="any"), [bash], prompt="Mine.", checkpointer=InMemorySaver())
+'''
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-mine")
+    monkeypatch.syspath_prepend(home(reacting=source))
+    graph = importlib.import_module("reacting").graph
+    for month in ("march", "april"):
+        sales(tmp_path / "months" / month)
+
+    def model(request):
+        return steps(request, bash(ADD_UP), "Saved.") if "Act now" in request.system else "No."
+
+    editor = writes(edit("act", {"instructions.md": "Act now."}))
+    options = {"input": (), "each": tmp_path / "months", "holdout": 1, "check": "test -s total.txt"}
+    batch, server = play(cast(model, editor), agent=graph, **options, **CAPABLE)
+    del sys.modules["reacting"]
+    assert (batch.adopted, batch.tokens.total) == (("act",), server.tokens)
+    assert (batch.holdout.before, batch.holdout.after) == (0, 100)
+    assert all(request.system.startswith("Mine.") for request in server.requests if request.tools == ["bash"])

@@ -10,7 +10,7 @@ from scenes import CAPABLE, cast, edit, is_editor, writes
 from scripted import Reply, ScriptedServer, bash, steps
 
 from harness_components.export.mapping import write_file
-from optimizer.cli.main import main
+from optimizer.cli.main import cli
 from optimizer.errors import UsageError
 from optimizer.rollouts.folder import RunFolder
 
@@ -42,7 +42,7 @@ def outputs(play):
         calls = Reply(calls=[("bash", {"command": command}) for command in commands])
         result, server = play(cast(lambda request: steps(request, calls, "Done.")), "run", TASK, **options)
         said = [call.output for call in RunFolder(result.out).rollout("reference").trajectory.steps[0].calls]
-        return said, server.requests[0].prompt, result
+        return said, server.requests[-1].prompt, result
 
     return outputs
 
@@ -101,9 +101,9 @@ def test_the_plain_command_ends_with_a_patch_that_applies(repo, monkeypatch):
     monkeypatch.chdir(repo)
     with ScriptedServer(cast(lambda request: steps(request, bash(FIX), "Fixed."))) as server:
         write_file(repo / "harnessopt.toml", f'model = "openai/scripted"\napi_base = "{server.url}"\n')
-        done = CliRunner().invoke(main.cli, ["optimize", TASK, "--input", ".", "--check", "pytest -q"])
+        done = CliRunner().invoke(cli, ["optimize", TASK, "--input", ".", "--check", "pytest -q"])
     assert done.exit_code == 0, done.output
-    assert "1 passed" in done.stdout
+    assert "`pytest -q` passed" in done.stdout
     assert "git apply" in done.stdout
     git(repo, "apply", *repo.glob("harnessopt-runs/*/changes.patch"))
     assert subprocess.run([".venv/bin/pytest", "-q"], capture_output=True).returncode == 0
@@ -190,7 +190,7 @@ def test_an_editable_install_outside_the_inputs_is_named(outputs, tmp_path, capl
 def test_mounts_are_on_path_for_the_agent_its_guards_and_the_checks(outputs, tmp_path):
     write_file(tmp_path / "kit/bin/lint", "#!/bin/sh\necho linted")
     write_file(tmp_path / "lone/tidy", "#!/bin/sh\necho tidied")
-    guard = "import subprocess\ndef start(event):\n    return {'action': 'note', 'text': subprocess.getoutput('lint')}"
+    guard = "import os\ndef start(event):\n    return {'action': 'note', 'text': os.popen('lint').read()}"
     files, mounts = (
         {"instructions.md": "Work.", "guards/g.py": guard},
         [tmp_path / "kit", tmp_path / "lone/tidy"],

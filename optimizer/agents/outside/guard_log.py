@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from harness_components.export.guards import RUN_HOOK, hook_files
 from harness_components.export.mapping import write_file
 from optimizer.agents.protocol import Job
+from optimizer.sandbox.python import HARNESS_PYTHON
 from optimizer.sandbox.tree import open_regular
 from optimizer.trajectory.types import GuardAction
 
@@ -27,7 +28,7 @@ class GuardLog:
         self._log = job.workdir.scratch / "guards.jsonl"
         self._read = 0
         self.command = f"cd {shlex.quote(str(job.workdir.harness.absolute()))} && {RUN_HOOK}"
-        self.env = {"HARNESS_ROLLOUT": str(self._facts.absolute())}
+        self.env = {"HARNESS_ROLLOUT": str(self._facts.absolute()), "HARNESS_PYTHON": HARNESS_PYTHON}
         if job.harness.of_kind("guard"):
             for path, text in hook_files(job.expectations.for_guards()).items():
                 write_file(job.workdir.harness / path, text)

@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import shutil
+import socket
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
@@ -23,6 +24,7 @@ from optimizer.agents.python import offer
 from optimizer.agents.python.code import Code, mirrored
 from optimizer.agents.python.home import PREFIX, AgentHome
 from optimizer.errors import UsageError
+from optimizer.models.meter.server import LOOPBACK
 from optimizer.models.model import well_formed
 from optimizer.sandbox import Access, Completed, Sandbox, python
 from optimizer.sandbox.tree import open_regular
@@ -88,13 +90,16 @@ class PythonAgent:
 
     async def ask_kinds(self, sandbox: Sandbox, mounts: Sequence[Path]) -> tuple[Kind, ...]:
         """Import the agent with no model, so that one which cannot work costs nothing."""
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as folder, socket.socket() as deaf:
+            # A port gives it the sandbox of a rollout, in which a client may make sockets. Nothing answers.
+            deaf.bind((LOOPBACK, 0))
+            port = deaf.getsockname()[1]
             scratch, files = Path(folder).resolve() / "scratch", Path(folder).resolve() / "files"
             files.mkdir()
             argv = self._lay_out(scratch, mounts, {})
-            env = meter_variables("http://127.0.0.1:0", "none", "none")
+            env = meter_variables(f"http://{LOOPBACK}:{port}", "none", "none")
             program = self._program
-            access = Access(files, scratch, [files], program.readable, env, hidden=program.hidden)
+            access = Access(files, scratch, [files], program.readable, env, port=port, hidden=program.hidden)
             report = _read_report(scratch, await sandbox.run(argv, access))
         if report.error:
             raise UsageError(f"The agent {self._text} cannot be imported. {report.fault}")

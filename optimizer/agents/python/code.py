@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from optimizer.errors import UsageError
-from optimizer.sandbox.python import our_folders
+from optimizer.sandbox.python import OUR_PACKAGES
 
 _MAIN_GUARDS = ("__name__ == '__main__'", "'__main__' == __name__")
 
@@ -42,7 +42,8 @@ class Code:
             _require_importable(file, name)
         sources: dict[Path, str] = {}
         waiting = [(module, file), *((parent, _file_of(parent, roots)) for parent in _lineage(module))]
-        ours = our_folders()
+        installations = [top for top in roots if all((top / each).is_dir() for each in OUR_PACKAGES)]
+        ours = [top / each for top in installations for each in OUR_PACKAGES]  # They hold the graders.
         while waiting:
             dotted, path = waiting.pop()
             if path and path not in sources and not any(map(path.is_relative_to, ours)):
