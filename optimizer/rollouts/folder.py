@@ -25,6 +25,21 @@ MARKER = ".harnessopt-run"
 _DEFAULT_PARENT = "harnessopt-runs"
 _LOCK = f"{MARKER}.lock"
 _UNFINISHED_MANIFEST = "run.json.part"
+_CONFTEST = '''"""Keeps the pytest of a project around this folder out of the copies of its tests."""
+
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).parent
+
+
+def pytest_ignore_collect(config):
+    # The project's tests may import a conftest of their own.
+    sys.path[:] = [entry for entry in sys.path if entry != str(HERE)]
+    if getattr(sys.modules.get("conftest"), "__file__", None) == __file__:
+        del sys.modules["conftest"]
+    return HERE not in Path(config.invocation_params.dir).parents or None
+'''
 
 
 class Member(BaseModel, frozen=True):
@@ -162,6 +177,8 @@ class RunFolder:
                 shutil.rmtree(self.path / "task", ignore_errors=True)
                 members = [self._move_in(copy, Path("task", number)) for number, copy in copies.items()]
                 write_json(self.manifest_file, manifest.with_members(members))
+                if any(self.path.glob("task/**/*test*.py")):
+                    (self.path / "conftest.py").write_text(_CONFTEST, encoding="utf-8")
 
     def admit_late(self, number: str, member: Member) -> None:
         """Try again to copy an instance whose files could not be read."""

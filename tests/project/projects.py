@@ -14,6 +14,8 @@ FILES = {
     ".gitignore": ".venv/\n__pycache__/\n*.egg-info/\n",
     "pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n',
     "src/shop/__init__.py": "def double(n):\n    return n + 2\n",
+    "tests/conftest.py": "FIVE = 5\n",
+    "tests/test_names.py": "from conftest import FIVE\n",
     "tests/test_shop.py": "import only_here\nimport shop\n\ndef test():\n    assert shop.double(5) == 10\n",
 }
 FIX = "sed -i.old 's/n + 2/n * 2/' src/shop/__init__.py && rm src/shop/*.old"

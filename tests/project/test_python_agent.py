@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from outside.parts import PARTS, RIGHT, SKILL_BODY, TOOL
 from project.projects import environment, run_python
-from scenes import CAPABLE, INSTRUCTION, TOTAL, WEAK_TOML, cast, edit, is_editor, sales, writes
-from scripted import Failure, ScriptedServer, call, steps
+from scenes import ADD_UP, CAPABLE, INSTRUCTION, TOTAL, WEAK_TOML, cast, edit, is_editor, sales, writes
+from scripted import Failure, ScriptedServer, bash, call, steps
 
 import optimizer
 from harness_components.export.mapping import write_file
