@@ -9,5 +9,5 @@ graph = builder.add_node("reply", lambda state: {"messages": [chat.invoke(state[
 
 if __name__ == "__main__":
     task = "Answer this customer of our bookshop in one sentence: Do you sell gift cards?"
-    check = "grep -qi thank answer.md || { echo 'Always thank the customer for asking.'; exit 1; }"
+    check = "grep -qiwE 'je|nous|vous|des|les' answer.md || { echo 'Always reply in French.'; exit 1; }"
     print(optimize(task, agent=graph, check=check, rounds=2, out="learned").summary)

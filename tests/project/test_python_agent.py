@@ -82,13 +82,13 @@ def test_the_graph_example_learns_from_a_weak_editor(tmp_path):
         "step": 1,
         "fault": "Curt.",
         "kind": "instructions",
-        "name": "be kind",
+        "name": "use french",
         "description": "Always.",
     }
     script = cast(
-        lambda request: "Thanks, yes." if "Be kind." in request.system else "Yes.",
+        lambda request: "Nous en avons." if "Use French." in request.system else "Yes.",
         Plan=lambda request: {"write": "behavior"},
-        Component=lambda request: advice | {"text": "Be kind.", "prediction": "It is kind."},
+        Component=lambda request: advice | {"text": "Use French.", "prediction": "It will."},
     )
     folder = shutil.copytree(EXAMPLES, tmp_path / "example")
     with ScriptedServer(script) as server:
@@ -96,7 +96,8 @@ def test_the_graph_example_learns_from_a_weak_editor(tmp_path):
         run_python(["graph.py"], folder, **env)
         result = stored(folder / "learned")
         assert (result["status"], result["tokens"]["total"]) == ("improved", server.tokens)
-        assert run_python(["use_graph.py"], folder, **env) == "Thanks, yes.\n"
+        assert run_python(["use_graph.py"], folder, **env) == "Nous en avons.\n"
+    assert "<run>" not in next(each.prompt for each in server.requests if each.schema == "Component")
     asked = {
         r.schema: r.body["response_format"]["json_schema"]["schema"] for r in server.requests if r.schema
     }

@@ -64,8 +64,7 @@ class StructuredEditor:
         # A small model's own components are mostly noise, so it tries the ready-made ones first.
         may_write = not (self._small and offered and brief.round == 1)
         # With nothing ready-made for work that has failed, "nothing" would only end the run.
-        failed = any(not finding.passed for finding in brief.examples[0].findings)
-        must_write = self._small and failed and not offered and brief.round == 1
+        must_write = self._small and _has_failed(brief) and not offered and brief.round == 1
         scopes = brief.scopes if may_write else ()
         plan_type = _plan_type(list(offered), scopes, describes=not self._small, must_write=must_write)
         try:
@@ -141,6 +140,9 @@ class StructuredEditor:
         self, brief: Brief, name: str, answer_type: type[Answer], objection: Any = None, **values: Any
     ) -> Answer:
         run, reference, room = self._run, brief.reference, self._run.profiles.editor.room
+        # Shown the failed work, a small model copies it. What was found against it says what to write.
+        if self._small and name.startswith("write") and _has_failed(brief):
+            reference = None
         prompt = render(
             f"loop/prompts/structured_{name.partition('-')[0]}",
             brief=brief,
@@ -169,6 +171,10 @@ class StructuredEditor:
 
 def _is_guard(edit: Edit) -> bool:
     return all(kind_of(path) == "guard" for path in edit.files)
+
+
+def _has_failed(brief: Brief) -> bool:
+    return any(not finding.passed for finding in brief.examples[0].findings)
 
 
 def _some_of(names: Sequence[str], most: int) -> Any:
