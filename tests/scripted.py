@@ -62,7 +62,12 @@ class Reply:
     calls: list = field(default_factory=list)
     """Pairs of a tool's name and its arguments, as a dict or as raw text."""
     finish_reason: str | None = None
-    usage: bool = True
+    usage: bool | dict = True
+    """Whether the tokens are counted, or the counts to report."""
+    fields: dict = field(default_factory=dict)
+    """More fields of the message."""
+    call_id: str | None = None
+    """One id for all its calls."""
 
 
 @dataclass
@@ -72,6 +77,8 @@ class Failure:
     status: int
     message: str = "scripted failure"
     headers: dict = field(default_factory=dict)
+    body: object = None
+    """In place of the usual shape around the message."""
 
 
 def call(tool, /, **arguments):
@@ -130,15 +137,15 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(reply, Failure):
             self.close_connection = not reply.status
             if reply.status:
-                self._send(reply.status, {"error": {"message": reply.message}}, reply.headers)
+                self._send(reply.status, reply.body or {"error": {"message": reply.message}}, reply.headers)
             return
         if not isinstance(reply, Reply):
             reply = Reply(reply if isinstance(reply, str) else json.dumps(reply))
-        message = {"role": "assistant", "content": reply.text or None}
+        message = {"role": "assistant", "content": reply.text or None, **reply.fields}
         if reply.calls:
             message["tool_calls"] = [
                 {
-                    "id": f"call_{number}_{index}",
+                    "id": reply.call_id or f"call_{number}_{index}",
                     "type": "function",
                     "function": {"name": name, "arguments": a if isinstance(a, str) else json.dumps(a)},
                 }
@@ -149,13 +156,10 @@ class _Handler(BaseHTTPRequestHandler):
         body["choices"] = [{"index": 0, "message": message, "finish_reason": reason}]
         if reply.usage:
             read, written = len(request.text) // 4 + 1, len(reply.text + str(reply.calls)) // 4 + 1
-            body["usage"] = {
-                "prompt_tokens": read,
-                "completion_tokens": written,
-                "total_tokens": read + written,
-            }
+            counted = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
+            body["usage"] = counted if reply.usage is True else reply.usage
             with server.lock:
-                server.tokens += read + written
+                server.tokens += body["usage"]["total_tokens"]
         self._send(200, body)
 
     def _send(self, status, body, headers=()):

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Awaitable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -20,12 +20,13 @@ from optimizer.agents.choice import installed_agents, open_agent
 from optimizer.api.blocking import blocking
 from optimizer.errors import HarnessoptError, UsageError
 from optimizer.models import provider, trials
+from optimizer.models.checks import try_schema, try_tools
 from optimizer.models.connect import Models, is_embedded, look_up
 from optimizer.models.embedded import launch
-from optimizer.models.failures import ToolsUnsupportedError, TransientError
+from optimizer.models.failures import TransientError
 from optimizer.models.gateway import Gateway
 from optimizer.models.ledger import CallTag, Ledger, Tokens
-from optimizer.models.model import Model, ModelSettings, Usage
+from optimizer.models.model import ModelSettings, Usage
 from optimizer.models.profile import Ability, profile_of
 from optimizer.rollouts.profiles import NEEDS
 from optimizer.sandbox import Access, open_sandbox
@@ -37,12 +38,7 @@ from optimizer.web.protocol import WebError
 State = Literal["ok", "note", "failed"]
 """Only `failed` keeps the chosen set-up from running."""
 
-_CALL_SECONDS = 60
-_PING = {
-    "name": "ping",
-    "description": "Say that you are there.",
-    "parameters": {"type": "object", "properties": {}},
-}
+_MODEL_SECONDS = 180
 _LIBRARIES = "docx, openpyxl, pandas, documents"
 
 
@@ -73,7 +69,7 @@ class _Found(NamedTuple):
 
 
 async def adoctor(**options: Any) -> Checkup:
-    """Check the set-up that `optimize` would have with these options. A hosted model gets one tiny call."""
+    """Check the set-up that `optimize` would have with these options. A hosted model gets a few calls."""
     found = [("settings", _settings(options))]
 
     async def check(name: str, looking: Awaitable[_Found]) -> None:
@@ -131,40 +127,27 @@ async def _model(
     async with Models() as models:
         model = await models.connect(label, given)
     try:
-        async with asyncio.timeout(_CALL_SECONDS):
-            calls = await _tool_calls(model, gateway, tag)
+        async with asyncio.timeout(_MODEL_SECONDS):
+            tools = await try_tools(gateway, model, tag.under("tools"))
+            schema = await try_schema(gateway, model, tag.under("schema"))
     except (TransientError, TimeoutError) as error:
-        cause = str(error) or f"{label} did not answer within {_CALL_SECONDS} s."
+        cause = str(error) or f"{label} did not answer within {_MODEL_SECONDS} s."
         return _Found("failed", cause, "Check that the server is up, and that --api-base names it.")
     assumed = not (given.context_window or provider.known_facts(model.name).get("max_input_tokens"))
     priced = provider.price(model, Usage()) is not None
     window = f"context window {model.context_window:,}{' (assumed)' * assumed}"
     fixes = [
+        *filter(None, [tools.fix, schema.fix]),
         *["Give its real window with --context-window."] * assumed,
         *[f'For dollars, set input_price and output_price under [models."{label}"] in {SETTINGS_FILE}.']
         * (not priced),
     ]
     return _Found(
         "failed" if settings.budget_usd and not priced else "note" if fixes else "ok",
-        f"{label} answers; {window}; {calls}; price {'known' if priced else 'unknown'}.",
+        f"{label} answers; {window}; {tools.detail}; {schema.detail}; "
+        f"price {'known' if priced else 'unknown'}.",
         " ".join(fixes) or None,
     )
-
-
-async def _tool_calls(model: Model, gateway: Gateway, tag: CallTag) -> str:
-    """Makes the call, and says what it showed."""
-
-    async def ask(text: str, tools: list[dict[str, Any]] | None = None) -> bool:
-        messages = [{"role": "user", "content": text}]
-        return bool((await gateway.complete(model, messages, tag, max_tokens=256, tools=tools)).calls)
-
-    if model.tools:
-        with suppress(ToolsUnsupportedError):
-            if await ask("Call ping.", [{"type": "function", "function": _PING}]):
-                return "native tool calls work"
-            return "it accepts tools but called none (if runs only talk, pass --no-tools)"
-    await ask("Say OK.")
-    return "no native tool calls, so it writes fenced code"
 
 
 def _embedded(label: str, given: ModelSettings) -> _Found:

@@ -145,7 +145,9 @@ def _bill(result: "Outcome") -> Rows:
     if tokens.estimated_calls:
         yield "Bill", f"estimated for {counted(tokens.estimated_calls, 'call')} that reported no usage"
     if tokens.lost_calls:
-        yield "Bill", f"without {counted(tokens.lost_calls, 'call')} cut off by an interruption"
+        most = f"{tokens.lost_tokens:,} tokens" + (f", {dollars(tokens.lost_usd)}" if tokens.lost_usd else "")
+        held = f" (at most {most}, which a budget counts)" if tokens.lost_tokens else ""
+        yield "Bill", f"without {counted(tokens.lost_calls, 'call')} lost to a time-out or interruption{held}"
 
 
 def _page(result: "Outcome") -> Rows:

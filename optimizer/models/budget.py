@@ -8,7 +8,12 @@ from optimizer.errors import BudgetSpentError
 from optimizer.models import provider
 from optimizer.models.model import Model, Usage
 
-_SHORTEST_USEFUL_REPLY = 64
+SHORTEST_USEFUL_REPLY = 64
+
+
+def cost(model: Model, input_tokens: int, output_tokens: int) -> Usage:
+    usage = Usage(input=input_tokens, output=output_tokens)
+    return usage.model_copy(update={"usd": provider.price(model, usage)})
 
 
 class Budget:
@@ -38,12 +43,12 @@ class Budget:
             yield max_tokens
             return
         input_tokens = count_input()
-        while not self._fits(hold := self._cost(model, input_tokens, max_tokens)):
+        while not self._fits(hold := cost(model, input_tokens, max_tokens)):
             if self._held:
                 self._released.clear()
                 await self._released.wait()
-            elif max_tokens > _SHORTEST_USEFUL_REPLY:
-                max_tokens = max(_SHORTEST_USEFUL_REPLY, max_tokens * 3 // 4)
+            elif max_tokens > SHORTEST_USEFUL_REPLY:
+                max_tokens = max(SHORTEST_USEFUL_REPLY, max_tokens * 3 // 4)
             else:
                 self.refused = True
                 raise BudgetSpentError("The budget is spent.")
@@ -53,11 +58,6 @@ class Budget:
         finally:
             self._held.remove(hold)
             self._released.set()
-
-    @staticmethod
-    def _cost(model: Model, input_tokens: int, output_tokens: int) -> Usage:
-        usage = Usage(input=input_tokens, output=output_tokens)
-        return usage.model_copy(update={"usd": provider.price(model, usage)})
 
     def _fits(self, hold: Usage) -> bool:
         holds = [*self._held, hold]

@@ -15,6 +15,7 @@ from optimizer.models.model import Model
 from optimizer.support.secrets import without_secrets
 
 LONGEST_WAIT = 300.0
+_LONGEST_BODY = 2000
 _backoff = tenacity.wait_exponential(multiplier=0.5, max=8) + tenacity.wait_random(0, 0.5)
 # Providers agree on few status codes, so their wording decides too.
 _OVERFLOW = re.compile(r"context.(size|length|window)|prompt is too long|request.too.large", re.I)
@@ -30,6 +31,7 @@ _BAD_CALL = re.compile(r"MALFORMED_FUNCTION_CALL|tool_use_failed|pars(e|ing) too
 _EXPENDABLE = {
     "seed": r"\bseed\b",
     "stop": r"\bstop\b",
+    "top_p": r"\btop_p\b",
     "temperature": r"\b[Tt]emperature\b",
     "max_tokens": "max_completion_tokens",
 }
@@ -41,6 +43,8 @@ class TransientError(ModelError):
 
     retry_after: float | None = None
     rate_limited = False
+    crashed = False
+    """The server itself answered with status 500, as some do when they cannot parse a model's reply."""
 
 
 class AccessError(ModelError):
@@ -67,18 +71,28 @@ class ParameterError(ModelError):
         self.parameter = parameter
 
 
-def explain(error: Exception, model: Model, sent: Collection[str]) -> ModelError:
-    """`sent` names the parts of the request."""
+class UnexplainedError(ModelError):
+    """A refusal in words that we do not know. Only a changed request can show what it was about."""
+
+    def __init__(self, message: str, sent: Collection[str] = ()) -> None:
+        super().__init__(message)
+        self.sent = sent
+
+
+def explain(error: Exception, model: Model, sent: Collection[str], accepted: Collection[str]) -> ModelError:
+    """`sent` names the parts of the request, and `accepted` those that the endpoint has taken before."""
     status = getattr(error, "status_code", None) or 500
-    said = f"{error} {provider.error_code(error)}"
+    real_status, body = provider.server_answer(error)
+    summary = str(error).partition("Traceback")[0]
+    said = f"{summary} {body[:_LONGEST_BODY]}"
     # Providers like to quote a wrong key back.
     keys = [model.api_key.get_secret_value()] if model.api_key else []
-    cause = without_secrets(" ".join(str(error).partition("Traceback")[0].split()), keys)[:500]
+    cause = without_secrets(" ".join((summary if _quotes(summary, body) else said).split()), keys)[:500]
     endpoint = model.settings.api_base
     where = f"{model.label} at {without_secrets(endpoint, keys)}" if endpoint else model.label
     rejected = status in (400, 404, 413, 422)
     if isinstance(error, provider.litellm().ContextWindowExceededError) or (
-        (rejected or status == 429) and _OVERFLOW.search(said)
+        (rejected or status in (429, 500)) and _OVERFLOW.search(said)
     ):
         return ContextOverflowError(f"The request was too long for {where}: {cause}")
     if status == 402 or _NO_CREDIT.search(said):
@@ -92,7 +106,10 @@ def explain(error: Exception, model: Model, sent: Collection[str]) -> ModelError
         return MalformedCallError(f"{where} wrote a malformed tool call: {cause}")
     if rejected and "response_format" in sent and _NO_SCHEMA.search(said):
         return SchemaUnsupportedError(f"{where} takes no JSON schema: {cause}")
-    if rejected and "tools" in sent and _NO_TOOLS.search(said):
+    refusal = f"{where} refused the request: {cause}"
+    if rejected and "tool_choice" in sent and "tool_choice" in said:
+        return ParameterError(refusal, "tool_choice")
+    if rejected and "tools" in sent and "tools" not in accepted and _NO_TOOLS.search(said):
         return ToolsUnsupportedError(f"{where} has no native tool calls: {cause}")
     if status in (404, 405) or (rejected and _NO_MODEL.search(said)):
         return AccessError(f"{where} was not found; check the model's name and --api-base. {cause}")
@@ -100,12 +117,19 @@ def explain(error: Exception, model: Model, sent: Collection[str]) -> ModelError
         trouble = "is over its rate limit" if status == 429 else "could not be reached"
         passing = TransientError(f"{where} {trouble}: {cause}")
         passing.retry_after, passing.rate_limited = _asked_wait(error), status == 429
+        passing.crashed = real_status == 500 and bool(body)
         return passing
-    refusal = f"{where} refused the request: {cause}"
     for parameter, word in _EXPENDABLE.items():
         if parameter in sent and re.search(word, said):
             return ParameterError(refusal, parameter)
+    if rejected and not isinstance(error, provider.litellm().ContentPolicyViolationError):
+        return UnexplainedError(refusal, sent)
     return ModelError(refusal)
+
+
+def _quotes(summary: str, body: str) -> bool:
+    """Whether litellm's message has the server's words already, which are its body's longest string."""
+    return max(re.findall(r'[^"\\]+', body), key=len, default="") in summary
 
 
 def _asked_wait(error: Exception) -> float | None:

@@ -1,24 +1,48 @@
 """The one way to a model: every call is budgeted, retried and booked here."""
 
+import asyncio
 import copy
 import hashlib
 import json
 import time
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import tenacity
 
 from optimizer.errors import BudgetSpentError
-from optimizer.models import failures, provider
-from optimizer.models.budget import Budget
+from optimizer.models import failures, provider, replies
+from optimizer.models.budget import SHORTEST_USEFUL_REPLY, Budget, cost
+from optimizer.models.endpoint import Endpoint, Variant
+from optimizer.models.history import with_note
 from optimizer.models.ledger import CallTag, Ledger
-from optimizer.models.model import Message, Model, Reply, Usage, estimate_tokens, well_formed
+from optimizer.models.model import Message, Model, Reply, Usage, estimate_json
 
 ATTEMPTS = 5
 RATE_LIMITED_ATTEMPTS = 10
 """More, because a run's own calls compete for one quota."""
+_UNREADABLE = "(The server could not read your last reply. Write a tool call with care, and keep it simple.)"
+
+
+@dataclass(frozen=True)
+class _Call:
+    model: Model
+    messages: list[Message]
+    tools: list[dict[str, Any]]
+    tag: CallTag
+    digest: str
+    seed: int | None
+    max_tokens: int
+    options: dict[str, Any]
+
+    def after_crashes(self, count: int) -> "_Call":
+        """A server that fails each time may fail on what the model writes, so that is made to differ."""
+        if count < 2:
+            return self
+        noted = with_note(self.messages, _UNREADABLE) if self.tools and count > 2 else self.messages
+        return replace(self, messages=noted, seed=None if self.seed is None else (self.seed + count) % 2**31)
 
 
 class Gateway:
@@ -28,10 +52,10 @@ class Gateway:
         self.ledger = ledger
         self.budget = budget or Budget()
         self._on_reply = on_reply
-        self._refused: dict[Model, frozenset[str]] = {}
+        self._endpoints: dict[Model, Endpoint] = defaultdict(Endpoint)
         ledger.migrate()
         tokens, usd = ledger.bill()
-        self.budget.charge(tokens.total, usd)
+        self.budget.charge(tokens.total + tokens.lost_tokens, None if usd is None else usd + tokens.lost_usd)
         self.budget.refused |= ledger.has_refusal()
 
     async def complete(
@@ -51,66 +75,107 @@ class Gateway:
         A caller whose request may be worded differently after a resume gives a `digest` that stays the same.
         """
         digest = digest or request_digest(model, messages, tools, options.get("response_format"))
-        if recorded := self.ledger.reply_to(tag.key, digest):
-            return recorded
-        request = {"messages": list(messages), **({"tools": tools} if tools else {})}
-        longest = min(max_tokens or model.max_output_tokens, model.max_output_tokens)
-        try:
-            async with self.budget.reserve(model, lambda: _estimate(request), longest) as allowed:
-                parameters = partial(provider.parameters, model, seed=seed, max_tokens=allowed, **options)
-                reply = await self._persist(model, request, parameters, tag, digest)
-                self.budget.charge(reply.usage.input + reply.usage.output, reply.usage.usd)
-        except BudgetSpentError:
-            self.ledger.refuse(tag, model.label)
-            raise
-        if self._on_reply:
-            self._on_reply(tag)
+        if not (reply := self.ledger.reply_to(tag.key, digest)):
+            longest = min(max_tokens or model.max_output_tokens, model.max_output_tokens)
+            call = _Call(model, list(messages), tools or [], tag, digest, seed, longest, options)
+            try:
+                reply = await self._negotiate(call)
+            except BudgetSpentError:
+                self.budget.refused = True
+                self.ledger.refuse(tag, model.label)
+                raise
+            if self._on_reply:
+                self._on_reply(tag)
+        endpoint = self._endpoints[model]
+        endpoint.extra_thinking = max(endpoint.extra_thinking, reply.extra_thinking)
         return reply
 
-    async def _persist(
-        self,
-        model: Model,
-        request: dict[str, Any],
-        parameters: partial[dict[str, Any]],
-        tag: CallTag,
-        digest: str,
-    ) -> Reply:
-        """Wait out passing faults, and learn which parameters the endpoint refuses."""
+    async def _negotiate(self, call: _Call) -> Reply:
+        """Put a refused request in other ways, until one is answered. A refusal costs nothing."""
+        endpoint = self._endpoints[call.model]
+        variant, first = endpoint.variant, None
+        others: Iterator[Variant] = iter(())
+        while True:
+            try:
+                return await self._persist(call, variant)
+            except failures.ParameterError as error:
+                variant = variant.without([error.parameter])
+            except failures.UnexplainedError as error:
+                if not first:
+                    first, others = error, endpoint.alternatives(variant, call.messages, error.sent)
+                if not (other := next(others, None)):
+                    raise first from None
+                variant = other
+
+    async def _persist(self, call: _Call, variant: Variant) -> Reply:
+        """Wait out passing faults."""
+        crashes = 0
+
+        async def attempt() -> Reply:
+            nonlocal crashes
+            try:
+                return await self._attempt(call.after_crashes(crashes), variant)
+            except failures.TransientError as error:
+                crashes += error.crashed
+                raise
+
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception_type(failures.TransientError),
             wait=failures.wait,
             stop=_is_hopeless,
             reraise=True,
         )
-        refused = self._refused.get(model, frozenset())
+        return await retrying(attempt)
+
+    async def _attempt(self, call: _Call, variant: Variant) -> Reply:
+        model, endpoint = call.model, self._endpoints[call.model]
+        messages = variant.messages(call.messages)
+        request = {"messages": messages, **({"tools": call.tools} if call.tools else {})}
+        size = estimate_json(request)
         while True:
-            try:
-                reply: Reply = await retrying(
-                    self._attempt, model, request, parameters(refused=refused), tag, digest
+            # Thinking that a server counts apart may not be bound by `max_tokens`.
+            thinking = endpoint.extra_thinking
+            async with self.budget.reserve(model, lambda: size, call.max_tokens + thinking) as allowed:
+                if thinking < endpoint.extra_thinking:
+                    continue  # A reply that came while this call waited shows that more must be held back.
+                if (longest := allowed - thinking) < min(call.max_tokens, SHORTEST_USEFUL_REPLY):
+                    raise BudgetSpentError("The budget is spent.")
+                parameters = provider.parameters(
+                    model, seed=call.seed, max_tokens=longest, refused=variant.left_out, **call.options
                 )
-            except failures.ParameterError as error:
-                refused |= {error.parameter}
-            else:
-                self._refused[model] = refused
+                reply = await self._send(call, request, parameters, cost(model, size, allowed))
+                endpoint.accept(variant, messages, {*request, *parameters})
                 return reply
 
-    async def _attempt(
-        self, model: Model, request: dict[str, Any], parameters: dict[str, Any], tag: CallTag, digest: str
+    async def _send(
+        self, call: _Call, request: dict[str, Any], parameters: dict[str, Any], held: Usage
     ) -> Reply:
-        call, started = self.ledger.open_call(tag, model.label, digest, parameters), time.monotonic()
+        model, started = call.model, time.monotonic()
+        row = self.ledger.open_call(call.tag, model.label, call.digest, parameters, held)
+
+        def close(outcome: Reply | str, *, lost: bool = False) -> None:
+            self.ledger.close_call(row, time.monotonic() - started, outcome, lost=lost)
+            if usage := outcome.usage if isinstance(outcome, Reply) else held if lost else None:
+                self.budget.charge(usage.input + usage.output, usage.usd)
+
         try:
             # litellm may change what it is given, which would change the next request's digest.
-            reply = _read(model, request, await provider.send(model, **copy.deepcopy(request), **parameters))
+            response = await provider.send(model, **copy.deepcopy(request), **parameters)
+            callable_tools = [] if parameters.get("tool_choice") == "none" else call.tools
+            reply = replies.read(model, response, held.input, callable_tools)
+        except asyncio.CancelledError:
+            close("It was interrupted.", lost=True)
+            raise
         except Exception as error:
-            failure = failures.explain(error, model, {*request, *parameters})
+            accepted = self._endpoints[model].accepted
+            failure = failures.explain(error, model, {*request, *parameters}, accepted)
             if not isinstance(failure, failures.MalformedCallError):
-                self.ledger.close_call(call, time.monotonic() - started, str(failure))
+                close(str(failure), lost=provider.went_unanswered(error))
                 raise failure from None
             # The fault is the model's, so the agent goes on as after any reply that broke off.
-            usage = Usage(input=_estimate(request), estimated=True)
-            usage = usage.model_copy(update={"usd": provider.price(model, usage)})
-            reply = Reply(message={"role": "assistant"}, cut_off=True, usage=usage)
-        self.ledger.close_call(call, time.monotonic() - started, reply)
+            usage = cost(model, held.input, 0).model_copy(update={"estimated": True})
+            reply = Reply(message={"role": "assistant"}, cut_off=True, broken=True, usage=usage)
+        close(reply)
         return reply
 
 
@@ -126,32 +191,3 @@ def _is_hopeless(state: tenacity.RetryCallState) -> bool:
     error = failures.latest(state)
     most = RATE_LIMITED_ATTEMPTS if error.rate_limited else ATTEMPTS
     return state.attempt_number >= most or (error.retry_after or 0) > failures.LONGEST_WAIT
-
-
-def _estimate(value: object) -> int:
-    return estimate_tokens(json.dumps(value, ensure_ascii=False))
-
-
-def _read(model: Model, request: dict[str, Any], response: Any) -> Reply:
-    if not response.choices:
-        raise ValueError("its answer held no reply")
-    choice = response.choices[0]
-    message = well_formed(choice.message.model_dump(exclude_none=True))
-    counts = response.usage.model_dump() if getattr(response, "usage", None) else {}
-    if counts.get("prompt_tokens"):
-        usage = Usage(
-            input=counts["prompt_tokens"],
-            output=counts.get("completion_tokens") or 0,
-            cached=(counts.get("prompt_tokens_details") or {}).get("cached_tokens") or 0,
-            reasoning=(counts.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0,
-        )
-    else:
-        usage = Usage(input=_estimate(request), output=_estimate(message), estimated=True)
-    usd = provider.charged(model, counts)
-    if usd is None:
-        usd = provider.price(model, usage, counts.get("cache_creation_input_tokens") or 0)
-    return Reply(
-        message=message,
-        cut_off=choice.finish_reason in ("length", "content_filter"),
-        usage=usage.model_copy(update={"usd": usd}),
-    )

@@ -12,7 +12,7 @@ import sqlite_utils
 from pydantic import BaseModel
 
 from optimizer.errors import UsageError
-from optimizer.models.model import Reply
+from optimizer.models.model import Reply, Usage
 
 _VERSION = 2
 _FIRST_COLUMNS = {
@@ -21,7 +21,7 @@ _FIRST_COLUMNS = {
     "role": str,
     "stage": str,
     "model": str,
-    "state": str,  # sent, done, failed, refused by the budget, or lost when the process ended
+    "state": str,  # sent, done, failed, refused by the budget, or lost with no answer
     "input": int,
     "cached": int,
     "output": int,
@@ -52,6 +52,12 @@ def _add_request(db: sqlite_utils.Database) -> None:
     db.execute("pragma user_version = 2")
 
 
+@_migrations(name="003_held")
+def _add_held(db: sqlite_utils.Database) -> None:
+    """The most that a call could cost. A reader of version 2 can do without it, so the version stays."""
+    db.table("calls").add_missing_columns([{"held_tokens": 0, "held_usd": 0.0}])
+
+
 @dataclass(frozen=True)
 class CallTag:
     key: str
@@ -74,6 +80,10 @@ class Tokens(BaseModel, frozen=True):
     calls: int = 0
     estimated_calls: int = 0
     lost_calls: int = 0
+    """Calls that timed out or were interrupted. The provider may bill them; they are not in the total."""
+    lost_tokens: int = 0
+    lost_usd: float = 0.0
+    """What was held back for the lost calls, and counts against a budget."""
 
 
 Bill = tuple[Tokens, float | None]
@@ -125,15 +135,18 @@ class Ledger:
         ).fetchone()
         return Reply.model_validate(json.loads(row[0])) if row else None
 
-    def open_call(self, tag: CallTag, model: str, request: str, parameters: dict[str, Any]) -> int:
+    def open_call(
+        self, tag: CallTag, model: str, request: str, parameters: dict[str, Any], held: Usage
+    ) -> int:
         row = {**vars(tag), "model": model, "request": request, "state": "sent", "started": time.time()}
+        row |= {"held_tokens": held.input + held.output, "held_usd": held.usd}
         return int(self._calls.insert({**row, "parameters": json.dumps(parameters)}).last_pk or 0)
 
-    def close_call(self, call: int, seconds: float, outcome: Reply | str) -> None:
+    def close_call(self, call: int, seconds: float, outcome: Reply | str, *, lost: bool = False) -> None:
         """The outcome is the reply, or the text of the error."""
         fields: dict[str, Any]
         if isinstance(outcome, str):
-            fields = {"state": "failed", "error": outcome}
+            fields = {"state": "lost" if lost else "failed", "error": outcome}
         else:
             fields = {
                 "state": "done",
@@ -166,7 +179,7 @@ class Ledger:
     def bill(self, under: str = "", holding: str = "") -> tuple[Tokens, float | None]:
         """Tokens and dollars; the dollars are None if any call has no known price."""
         rows = self.rows(under, holding)
-        done = [row for row in rows if row["state"] == "done"]
+        done, lost = ([row for row in rows if row["state"] == state] for state in ("done", "lost"))
         by_role: Counter[str] = Counter(agent=0, editor=0)
         by_stage: Counter[str] = Counter()
         for row in done:
@@ -179,7 +192,9 @@ class Ledger:
             by_stage=by_stage,
             calls=len(done),
             estimated_calls=sum(row["estimated"] for row in done),
-            lost_calls=sum(row["state"] == "lost" for row in rows),
+            lost_calls=len(lost),
+            lost_tokens=sum(row.get("held_tokens") or 0 for row in lost),
+            lost_usd=sum(row.get("held_usd") or 0 for row in lost),
         )
         prices = [row["usd"] for row in done]
         return tokens, None if None in prices else sum(prices)

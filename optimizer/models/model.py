@@ -91,7 +91,11 @@ class Usage(BaseModel, frozen=True):
 class Reply(BaseModel, frozen=True):
     message: Message
     cut_off: bool = False
+    broken: bool = False
+    """It was cut off by a fault at the server, and not by a limit."""
     usage: Usage
+    extra_thinking: int = 0
+    """The part of the output that the server did not count as completion tokens."""
 
     @property
     def text(self) -> str:
@@ -117,6 +121,10 @@ def function_tool(name: str, description: str | None, parameters: dict[str, Any]
     }
 
 
+def function_call(call_id: str, name: str, arguments: str) -> dict[str, Any]:
+    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
+
+
 def picture_parts(label: str, jpeg: bytes) -> list[dict[str, Any]]:
     """For the content of a user's message."""
     url = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
@@ -133,3 +141,7 @@ def estimate_tokens(text: str) -> int:
     text, pictures = _PICTURE.subn("", text)
     digits = sum(text.count(digit) for digit in "0123456789")
     return int(len(text.encode(errors="replace")) / 3.5 + digits * 0.8) + pictures * _TOKENS_A_PICTURE + 1
+
+
+def estimate_json(value: object) -> int:
+    return estimate_tokens(json.dumps(value, ensure_ascii=False))

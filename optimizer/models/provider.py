@@ -1,12 +1,19 @@
 """Everything that touches litellm: one request, a model's known limits, and its prices."""
 
 import os
+import re
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 from optimizer.models.model import Message, Model, Usage
+
+_ROUTE = re.compile(r"(?<=/)(converse|invoke|responses|o_series|gpt5_series|[a-z]{2}(-[a-z]+)+-\d)/")
+"""A part of a name that says how to reach the model, or in which region, and not which model it is."""
+_ASKED_FOR_FACTS = ("ollama", "ollama_chat", "huggingface", "lemonade")
+"""To price a model of these, litellm would call a server at its default address."""
 
 
 @cache
@@ -31,6 +38,7 @@ def litellm() -> Any:
 def known_facts(name: str) -> dict[str, Any]:
     """The model's row in litellm's bundled table; empty for a model that it does not know."""
     table = litellm().model_cost
+    name = name if name in table else _ROUTE.sub("", name)
     provider, _, bare = name.partition("/")
     if provider == "openrouter" and name not in table:
         # The table has few of its models. They have their makers' limits, though not always their prices.
@@ -63,6 +71,9 @@ def parameters(
     # A check or the end of a budget allows only a short reply, and Claude refuses to think for longer.
     cramped = effort and max_tokens < model.max_output_tokens and max_tokens <= _thinking(model.name, effort)
     sent["reasoning_effort"] = None if cramped else effort
+    if sent["reasoning_effort"] and "reasoning_effort" not in _supported(model.name):
+        # litellm goes by the name, and that of a deployment or of the user's own model tells it nothing.
+        sent["allowed_openai_params"] = ["reasoning_effort"]
     for name in {"seed", "stop"} - _supported(model.name) | set(refused):
         sent.pop(name, None)
     if "max_tokens" in refused:
@@ -98,13 +109,32 @@ def key_variable(model: Model) -> str | None:
     return model.settings.api_key_env or (f"{provider_of(model.name)}_API_KEY".upper() if usual else None)
 
 
-def error_code(error: BaseException | None) -> str:
-    """The provider's own code, which litellm leaves behind in the exception that it wraps."""
+def server_answer(error: BaseException) -> tuple[int, str]:
+    """The status and body as the server sent them. litellm's message has only bodies of the usual shape."""
+    import httpx
+
+    for cause in reversed(list(_causes(error))):
+        if isinstance(response := getattr(cause, "response", None), httpx.Response):
+            with suppress(httpx.ResponseNotRead):
+                return response.status_code, response.text
+    return 0, ""
+
+
+def went_unanswered(error: BaseException) -> bool:
+    """Whether the request reached the server, which may have gone on to answer and bill it."""
+    import httpx
+
+    causes = list(_causes(error))
+    if any(isinstance(cause, httpx.ConnectError | httpx.ConnectTimeout) for cause in causes):
+        return False
+    broke = (litellm().Timeout, httpx.ReadError, httpx.RemoteProtocolError)
+    return any(isinstance(cause, broke) for cause in causes)
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
     while error:
-        if isinstance(body := getattr(error, "body", None), dict) and body.get("code"):
-            return str(body["code"])
+        yield error
         error = error.__context__
-    return ""
 
 
 async def send(model: Model, messages: list[Message], **request: Any) -> Any:
@@ -142,11 +172,11 @@ def price(model: Model, usage: Usage, cache_writes: int = 0) -> float | None:
         cached_price = given.input_price if given.cached_price is None else given.cached_price
         fresh = (usage.input - usage.cached) * given.input_price
         return (fresh + usage.cached * cached_price + usage.output * given.output_price) / 1e6
-    if not known_facts(model.name).get("output_cost_per_token"):
+    if not (name := _priced_as(model.name)):
         return None
     try:
         costs = litellm().cost_per_token(
-            model=model.name,
+            model=name,
             prompt_tokens=usage.input,
             completion_tokens=usage.output,
             cache_read_input_tokens=usage.cached,
@@ -156,3 +186,14 @@ def price(model: Model, usage: Usage, cache_writes: int = 0) -> float | None:
         # It cannot price every row of its own table, and a paid reply must not be lost to that.
         return None
     return float(sum(costs))
+
+
+@cache
+def _priced_as(name: str) -> str | None:
+    """The name under which litellm has a price. For some that it does not know, it gives 0."""
+    if provider_of(name) not in _ASKED_FOR_FACTS or known_facts(name).get("output_cost_per_token"):
+        for each in (name, _ROUTE.sub("", name)):
+            with suppress(Exception):
+                if any(litellm().cost_per_token(model=each, prompt_tokens=1000, completion_tokens=1000)):
+                    return each
+    return None

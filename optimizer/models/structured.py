@@ -9,10 +9,11 @@ from pydantic import BaseModel, ValidationError
 
 from optimizer.errors import HarnessoptError, ModelError
 from optimizer.models import provider
-from optimizer.models.failures import AccessError, SchemaUnsupportedError, TransientError
+from optimizer.models.failures import AccessError, SchemaUnsupportedError, TransientError, UnexplainedError
 from optimizer.models.gateway import Gateway, request_digest
 from optimizer.models.ledger import CallTag
 from optimizer.models.model import Message, Model, Reply
+from optimizer.models.reply_text import split_thinking
 
 Answer = TypeVar("Answer", bound=BaseModel)
 
@@ -86,7 +87,7 @@ async def complete_json(
     options = {**options, "digest": request_digest(model, messages, response_format=held)}
     try:
         return await gateway.complete(model, messages, tag, response_format=held, **options)
-    except SchemaUnsupportedError:
+    except (SchemaUnsupportedError, UnexplainedError):
         told = {"role": "system", "content": f"Reply with JSON of this schema: {json.dumps(schema)}"}
         return await gateway.complete(model, [told, *messages], tag, **options)
 
@@ -103,7 +104,7 @@ def parse(reply: Reply, answer_type: type[Answer]) -> Answer:
 
 def json_in(text: str) -> str:
     """Where no schema holds the model, its thoughts and the prose around a fence may have braces too."""
-    text = re.sub(r"(?s)\A\s*<think>.*?</think>", "", text)
+    text = split_thinking(text)[1]
     found = re.search(r"(?ms)^```(?:json)?\s*(\{.*\})\s*^```", text) or re.search(r"(?s)(\{.*\})", text)
     return found[1] if found else text
 

@@ -85,6 +85,8 @@ wrappings = [
     "```json\n@\n```",
     "For {each} item:\n```json\n@\n```\nSee {above}.",
     '<think>Perhaps {"reason": "no"}.</think>\n@',
+    'It must look like {"reason": ...}, so:\n</think>\n\n@',
+    '[THINK]Perhaps {"reason": "no"}.[/THINK]@',
 ]
 
 

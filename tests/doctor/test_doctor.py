@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from click.testing import CliRunner
-from scripted import Failure, ScriptedServer, call
+from scripted import Failure, ScriptedServer, call, steps
 
 from optimizer import doctor
 from optimizer.api import doctor as checkup
@@ -22,17 +22,24 @@ def own_folder(tmp_path, monkeypatch):
     monkeypatch.setattr(checkup, "_LIBRARIES", "json")
 
 
-def examine(script=lambda request: call("ping"), **options):
+def sound(request):
+    if request.schema:
+        return {"city": "Paris"}
+    return steps(request, call("look_up", door="north"), f"The code is {request.last}.")
+
+
+def examine(script=sound, **options):
     with ScriptedServer(script) as server:
         result = doctor(**server.options, **options)
     return result, {check.name: check for check in result.checks}, server
 
 
-def test_a_working_set_up_costs_one_call_and_leaves_nothing(tmp_path, library_home, monkeypatch):
+def test_a_working_set_up_costs_three_calls_and_leaves_nothing(tmp_path, library_home, monkeypatch):
     monkeypatch.setattr(checkup, "_LIBRARIES", "docx, openpyxl, pandas, documents")
     result, checks, server = examine()
-    assert (result.exit_code, len(server.requests), result.tokens.total) == (0, 1, server.tokens)
-    assert "32,768 (assumed); native tool calls work; price unknown" in checks["agent model"].detail
+    assert (result.exit_code, len(server.requests), result.tokens.total) == (0, 3, server.tokens)
+    found = "32,768 (assumed); native tool calls work; it follows a schema; price unknown"
+    assert found in checks["agent model"].detail
     assert "input_price" in checks["agent model"].fix and checks["sandbox"].state == "ok"
     assert not [*tmp_path.iterdir(), *library_home.iterdir()]
 
@@ -41,11 +48,27 @@ def test_each_model_is_checked_with_its_own_settings(tmp_path):
     table = '[models."openai/big"]\ncontext_window = 100000\ninput_price = 1\noutput_price = 2\n'
     (tmp_path / "harnessopt.toml").write_text(table, encoding="utf-8-sig")
     _, checks, server = examine(
-        lambda r: Failure(400, "It does not support tools") if r.tools else "OK", editor="openai/big"
+        lambda r: Failure(400, "It does not support tools") if r.tools else sound(r), editor="openai/big"
     )
     assert checks["editor model"].state == "ok" and "judge model" not in checks
     assert "100,000; no native tool calls" in checks["editor model"].detail
     assert {request.model for request in server.requests} == {"scripted", "big"}
+
+
+@pytest.mark.parametrize(
+    ("fault", "state", "words"),
+    [
+        (lambda r: r.turn and Failure(400, "Roles must alternate"), "failed", "Roles must alternate"),
+        (lambda r: r.turn and "I do not know.", "note", "did not use the result"),
+        (lambda r: r.tools and "look_up(door='north')", "note", "called none"),
+        (lambda r: r.tools and Failure(422, "Extra inputs are not permitted"), "note", "fenced code"),
+        (lambda r: r.schema and "It is Paris.", "note", "do not follow a schema"),
+        (lambda r: not r.tools and Failure(400, "No grammar"), "failed", "No grammar"),
+    ],
+)
+def test_a_fault_that_one_call_would_not_show_is_found(fault, state, words):
+    check = examine(lambda request: fault(request) or sound(request))[1]["agent model"]
+    assert check.state == state and words in check.detail
 
 
 @pytest.mark.parametrize(

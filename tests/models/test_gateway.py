@@ -46,7 +46,7 @@ def test_a_passing_fault_is_retried_and_booked(ledger, status):
     with ScriptedServer(lambda request: next(replies)) as server:
         [reply] = complete(ledger, server)
     assert reply.text == "fine"
-    assert [row["state"] for row in ledger.rows()] == ["failed", "done"]
+    assert [row["state"] for row in ledger.rows()] == ["failed" if status else "lost", "done"]
     assert ledger.bill()[0].total == server.tokens
 
 
@@ -63,6 +63,7 @@ def test_a_time_out_is_retried(ledger):
     with ScriptedServer(script) as server:
         [reply] = complete(ledger, server, timeout=1)
     assert reply.text == "fine" and "Timeout" in ledger.rows()[0]["error"]
+    assert ledger.bill()[0].lost_tokens > 8192
 
 
 def test_a_reply_that_the_connection_cut_short_is_retried(ledger):
@@ -70,7 +71,7 @@ def test_a_reply_that_the_connection_cut_short_is_retried(ledger):
     replies = iter([half, "fine"])
     with ScriptedServer(lambda request: next(replies)) as server:
         [reply] = complete(ledger, server)
-    assert reply.text == "fine" and [row["state"] for row in ledger.rows()] == ["failed", "done"]
+    assert reply.text == "fine" and [row["state"] for row in ledger.rows()] == ["lost", "done"]
 
 
 def test_retries_do_not_multiply(ledger):
@@ -86,7 +87,9 @@ def test_a_lasting_fault_fails_at_once_and_quotes_no_key(ledger, monkeypatch, st
         lambda request: Failure(status, f"Bad: {request.headers['authorization']}")
     ) as server:
         [error] = complete(ledger, server, api_key_env="OUR_CREDENTIAL")
-    assert cause in str(error) and len(server.requests) == 1
+    assert cause in str(error) and len(server.requests) == (
+        2 if status == 400 else 1
+    )  # Once without the seed.
     assert "hunter2" not in str(error) + str(ledger.rows())
 
 
@@ -152,3 +155,47 @@ def test_a_ledger_from_a_newer_version_is_refused(tmp_path):
     database.close()
     with pytest.raises(UsageError, match="newer"):
         Ledger(tmp_path / "new.db")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        [{"error": {"message": 'Unknown name "seed"'}}],
+        {"detail": [{"loc": ["seed"]}]},
+        {"error": "Bad argument"},
+    ],
+)
+def test_a_refused_seed_is_left_out_whatever_the_refusal_looks_like(ledger, body):
+    with ScriptedServer(lambda r: Failure(400, body=body) if "seed" in r.body else "fine") as server:
+        [reply] = complete(ledger, server)
+    assert (reply.text, len(server.requests)) == ("fine", 2)
+
+
+@pytest.mark.parametrize(
+    "more",
+    [{"total_tokens": 3110}, {"total_tokens": 110, "completion_tokens_details": {"reasoning_tokens": 3000}}],
+)
+def test_thinking_outside_the_completion_is_booked_and_held_back(ledger, more):
+    reply = Reply("fine", usage={"prompt_tokens": 100, "completion_tokens": 10, **more})
+    with ScriptedServer(lambda request: reply) as server:
+        *_, last = complete(ledger, server, "abc", Budget(tokens=8500))
+    tokens = ledger.bill()[0]
+    assert (tokens.total, tokens.reasoning, type(last)) == (6220, 6000, BudgetSpentError)
+
+
+def test_lost_calls_count_against_the_budget_also_after_a_resume(ledger):
+    settings = {"max_output_tokens": 1000, "input_price": 1, "output_price": 1}
+    with ScriptedServer(lambda request: Failure(0)) as server:
+        [error] = complete(ledger, server, budget=Budget(tokens=2300), **settings)
+    tokens, usd = ledger.bill()
+    assert (type(error), tokens.total, usd, tokens.lost_calls) == (BudgetSpentError, 0, 0, 2)
+    assert 2200 < tokens.lost_tokens == Gateway(ledger).budget.spent_tokens <= 2300
+    assert tokens.lost_usd == pytest.approx(tokens.lost_tokens / 1e6)
+
+
+def test_a_call_that_reached_no_server_costs_nothing(ledger, monkeypatch):
+    monkeypatch.setattr("optimizer.models.gateway.ATTEMPTS", 1)
+    with ScriptedServer(lambda request: "fine") as server:
+        pass
+    complete(ledger, server)
+    assert [row["state"] for row in ledger.rows()] == ["failed"]

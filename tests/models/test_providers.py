@@ -200,3 +200,37 @@ def test_a_rate_limit_is_waited_out_as_asked(monkeypatch, name, header, details,
         ask(server, name)
     assert len(server.requests) == gateway.RATE_LIMITED_ATTEMPTS
     assert seconds * 0.8 < min(waits) < max(waits) <= seconds * 1.25
+
+
+@pytest.mark.parametrize("name", ["azure/our-deployment", "openai/our-model"])
+def test_an_effort_is_sent_to_a_model_that_litellm_does_not_know(name):
+    with NativeServer(lambda request: FINE) as server:
+        ask(server, name, settings={"reasoning_effort": "low"})
+    assert server.requests[0]["reasoning_effort"] == "low"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "dashscope/qwen3-coder-plus",
+        "bedrock/converse/us.anthropic.claude-sonnet-4-5-20250929-v1:0",
+        "bedrock/us-east-1/us.anthropic.claude-sonnet-4-5-20250929-v1:0",
+        "openai/responses/gpt-5",
+        "azure/o_series/o3",
+    ],
+)
+def test_tiered_and_routed_models_have_their_price_and_limits(name):
+    assert provider.price(connect(name), Usage(input=10, output=10)) > 0 and not connect(name).assumed_context
+
+
+def test_a_price_of_zero_for_an_unknown_model_is_no_price():
+    assert provider.price(connect("anthropic/claude-opus-99"), Usage(input=10, output=10)) is None
+
+
+@pytest.mark.parametrize("kept", [1, 2])
+def test_an_incomplete_response_is_cut_off_even_if_it_is_all_thought(kept):
+    body = native.Responses().write(native.Reply("The sum is"), None)
+    body |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+    with NativeServer(lambda request: (200, {**body, "output": body["output"][:kept]})) as server:
+        reply = ask(server, "openai/gpt-5-codex")
+    assert (reply.cut_off, reply.usage.output, len(server.requests)) == (True, WRITTEN, 1)

@@ -170,3 +170,17 @@ def test_side_effects_are_not_repeated_for_a_changed_request(tmp_path):
         with pytest.raises(RunFailedError, match="would repeat its side effects"):
             optimizer.resume(tmp_path / "out")
     assert [path.name for path in (tmp_path / "out/rollouts/reference/files").glob("*.txt")] == ["first.txt"]
+
+
+def test_a_schema_that_is_refused_in_unknown_words_goes_into_the_prompt():
+    def script(request):
+        return (
+            Failure(422, "Extra inputs")
+            if request.schema
+            else 'Say {"word": ...}.\n</think>\n{"word": "yes"}'
+        )
+
+    with ScriptedServer(script) as server, closing(Ledger(":memory:")) as ledger:
+        model = look_up("openai/one", ModelSettings(api_base=server.url))
+        assert asyncio.run(ask(Gateway(ledger), model, "Say yes.", Answer, TAG)).word == "yes"
+    assert "schema" in server.requests[-1].system

@@ -4,8 +4,9 @@ from contextlib import closing
 
 import aiohttp
 import pytest
-from scripted import Failure, ScriptedServer, bash
+from scripted import Failure, Reply, ScriptedServer, bash
 
+from optimizer.errors import ModelError
 from optimizer.models import provider
 from optimizer.models.budget import Budget
 from optimizer.models.connect import Models
@@ -31,9 +32,9 @@ class Bystander:
 def talk(tmp_path):
     """Runs `conversation(post)` against a meter in front of a script. Gives its result and the server."""
 
-    def talk(script, conversation, budget=None):
+    def talk(script, conversation, budget=None, **settings):
         async def run(server):
-            model = await Models().connect("openai/scripted", ModelSettings(api_base=server.url))
+            model = await Models().connect("openai/scripted", ModelSettings(api_base=server.url, **settings))
             meter = Meter(Gateway(ledger, budget), model, CallTag("r", "agent", "s"), 0, Bystander())
             async with meter.serving({}), aiohttp.ClientSession() as client:
 
@@ -163,3 +164,98 @@ def test_responses_keep_their_format_and_may_not_lean_on_a_stored_history(talk):
     assert (status, "previous_response_id" in text) == (400, True)
     [request] = server.requests
     assert request.body["response_format"] == {"type": "json_schema", "json_schema": schema}
+
+
+SCHEMA = {"type": "object", "properties": {"command": {"type": "string"}}}
+OFFERS = {
+    "chat/completions": {"type": "function", "function": {"name": "bash", "parameters": SCHEMA}},
+    "messages": {"name": "bash", "input_schema": SCHEMA},
+    "responses": {"type": "function", "name": "bash", "parameters": SCHEMA},
+}
+FORCED = {"type": "function", "function": {"name": "bash"}}
+WITH_TOOLS = {**HELLO, "tools": [OFFERS["chat/completions"]]}
+
+
+@pytest.mark.parametrize(
+    ("path", "choice", "sent"),
+    [
+        ("chat/completions", FORCED, FORCED),
+        ("chat/completions", {"type": "function", "function": {"name": "withheld"}}, None),
+        ("messages", {"type": "any"}, "required"),
+        ("messages", {"type": "tool", "name": "bash"}, FORCED),
+        ("responses", "required", "required"),
+        ("responses", {"type": "function", "name": "bash"}, FORCED),
+    ],
+)
+def test_a_caller_keeps_its_sampling_and_its_choice_of_tool(talk, path, choice, sent):
+    body = {**BODIES[path], "tools": [OFFERS[path]], "tool_choice": choice, "temperature": 0, "top_p": 0.3}
+    _, server = talk(lambda request: "Hi", lambda post: post(path, body))
+    assert [server.requests[0].body.get(name) for name in ("temperature", "top_p", "tool_choice")] == [
+        0,
+        0.3,
+        sent,
+    ]
+
+
+def test_the_users_temperature_wins_over_the_callers(talk):
+    body = {**HELLO, "temperature": 1}
+    _, server = talk(lambda request: "Hi", lambda post: post("chat/completions", body), temperature=0.2)
+    assert server.requests[0].body["temperature"] == 0.2
+
+
+def test_a_cut_off_response_is_incomplete(talk):
+    async def conversation(post):
+        return [(await post("responses", {"input": "Hello", "stream": each}))[1] for each in (False, True)]
+
+    (whole, stream), _ = talk(lambda request: Reply("The sum is 4", finish_reason="length"), conversation)
+    assert json.loads(whole)["status"] == "incomplete"
+    assert json.loads(whole)["incomplete_details"] == {"reason": "max_output_tokens"}
+    assert "event: response.incomplete" in stream and "response.completed" not in stream
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        Reply(),
+        Reply("<think>I should list"),
+        Reply("I will", finish_reason="abort"),
+        Reply("<function=bash><parameter=command>ls</parameter></function>"),
+        Reply('<tool_call>{"name": "bash", "arguments": {"command": "ls"}}</tool_call>'),
+        Failure(500, "error parsing tool call"),
+    ],
+)
+def test_an_agent_is_not_handed_a_reply_that_is_no_answer(talk, first):
+    replies = iter([first, bash("ls")])
+    (_, text), _ = talk(lambda request: next(replies), lambda post: post("chat/completions", WITH_TOOLS))
+    [call] = json.loads(text)["choices"][0]["message"]["tool_calls"]
+    assert json.loads(call["function"]["arguments"]) == {"command": "ls"}
+
+
+def test_results_find_their_calls_when_the_server_gave_them_one_id(talk):
+    async def conversation(post):
+        said = json.loads((await post("chat/completions", WITH_TOOLS))[1])["choices"][0]["message"]
+        results = [
+            {"role": "tool", "tool_call_id": call["id"], "content": call["function"]["arguments"]}
+            for call in reversed(said["tool_calls"])
+        ]
+        await post("chat/completions", {**WITH_TOOLS, "messages": [*HELLO["messages"], said, *results]})
+
+    both = Reply(calls=[("bash", {"command": "a"}), ("bash", {"command": "b"})], call_id="same")
+    _, asked, *results = talk(lambda request: both, conversation)[1].requests[1].messages
+    calls = {call["id"]: call["function"]["arguments"] for call in asked["tool_calls"]}
+    assert len(calls) == 2 and calls == {result["tool_call_id"]: result["content"] for result in results}
+
+
+def test_an_unexplained_refusal_is_an_overflow_only_if_a_shorter_request_passes(talk):
+    long = {"messages": [*HELLO["messages"], {"role": "assistant", "content": "Hi"}, *HELLO["messages"]]}
+
+    def script(request):
+        return Failure(400, "Input is out of range") if request.turn else "Hi"
+
+    async def shortens(post):
+        return [await post("chat/completions", body) for body in (long, HELLO)]
+
+    (refused, answered), _ = talk(script, shortens)
+    assert "context_length_exceeded" in refused[1] and answered[0] == 200
+    with pytest.raises(ModelError, match="out of range"):
+        talk(script, lambda post: post("chat/completions", long))

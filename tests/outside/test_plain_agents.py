@@ -17,8 +17,7 @@ from optimizer.agents.choice import open_agent
 from optimizer.agents.outside.opencode import OFFLINE, pretend_installed
 from optimizer.models.meter.history import plain
 from optimizer.models.meter.server import WIRES
-from optimizer.models.meter.wire import function_call
-from optimizer.models.model import Reply, Usage
+from optimizer.models.model import Reply, Usage, function_call
 from optimizer.sandbox import Access, open_sandbox
 
 pytestmark = pytest.mark.slow

@@ -16,13 +16,15 @@ from optimizer.agents.guards import Answers, Guards, written
 from optimizer.agents.protocol import Job
 from optimizer.agents.workdir import DivergedError
 from optimizer.errors import BudgetSpentError, ContextOverflowError
-from optimizer.models.failures import ToolsUnsupportedError
+from optimizer.models.failures import ToolsUnsupportedError, UnexplainedError
 from optimizer.models.model import Reply, picture_parts
+from optimizer.models.replies import objection
 from optimizer.models.structured import complete_json
 from optimizer.trajectory.names import is_same_file, mentions
 from optimizer.trajectory.types import Step, Stop, ToolCall, Trajectory
 
 _MOST_LOST_REPLIES = 3
+"""In a row. A model that thinks until its reply is cut off would do so, at full price, at every step."""
 
 
 class BuiltinAgent:
@@ -40,8 +42,8 @@ class BuiltinAgent:
         first = _Run(job, fenced=not job.model.tools)
         try:
             return await first.to_end()
-        except ToolsUnsupportedError:
-            if first.taken:
+        except (ToolsUnsupportedError, UnexplainedError):
+            if first.taken or first.fenced:
                 raise
         # Booked apart, so that a resumed run does not read these replies as native ones.
         return await _Run(replace(job, tag=job.tag.under("fenced")), fenced=True).to_end()
@@ -65,7 +67,7 @@ class _Run:
         self.opening: Answers | None = None
         self.widened_at = 0
         self.steps: list[Step] = []
-        self.taken = 0
+        self.taken = self.lost_replies = 0
         self.finished = False
         self.deadline = time.monotonic() + job.max_seconds
 
@@ -115,7 +117,7 @@ class _Run:
                 return "finished"
             if speaker.narrowed and speaker.needs_more(self.steps):
                 await self.widen(speaker)
-            if self.job.is_stuck(self.steps[self.widened_at :]) or self.is_speechless():
+            if self.job.is_stuck(self.steps[self.widened_at :]) or self.lost_replies >= _MOST_LOST_REPLIES:
                 return "stuck"
         return "step_limit"
 
@@ -124,11 +126,6 @@ class _Run:
         calls = [call for step in self.steps[-1:] for call in step.calls]
         quiet = all(not call.failed and (call.tool == "write" or call.output == NO_OUTPUT) for call in calls)
         return quiet and self.job.last_file in written(self.steps[-1:])
-
-    def is_speechless(self) -> bool:
-        """A model that thinks until its reply is cut off would do so, at full price, at every step."""
-        latest = self.steps[-_MOST_LOST_REPLIES:]
-        return sum(s.cut_off and not s.calls and not s.text.strip() for s in latest) == _MOST_LOST_REPLIES
 
     async def step(self, speaker: Speaker) -> Stop | None:
         reply, compacted = await self.query(speaker, self.taken + 1)
@@ -143,7 +140,9 @@ class _Run:
             input_tokens=reply.usage.input,
             output_tokens=reply.usage.output,
         )
-        step, nudge = (await self.act(step, calls), "") if calls else await self.try_to_finish(step)
+        flaw = "" if calls else objection(reply, speaker.dialect.schemas)
+        self.lost_replies = self.lost_replies + 1 if flaw and not (reply.cut_off and text.strip()) else 0
+        step, nudge = (await self.act(step, calls), "") if calls else await self.try_to_finish(step, flaw)
         answers = Answers(actions=step.guards)
         if answers.say("rewind") and not answers.say("finish"):
             # The model will not remember this step, so its files go back to what they were before it.
@@ -188,12 +187,12 @@ class _Run:
         named = [each.name for each in mentions(self.job.instruction, there)]
         lacking = [name for name in named if not any(is_same_file(name, each) for each in there)]
         on_target = any(is_same_file(name, each) for name in named for each in made)
-        objection = answers.text("block", "note") or ("You have not finished yet." * answers.say("block"))
+        reason = answers.text("block", "note") or ("You have not finished yet." * answers.say("block"))
         if lacking and not on_target:
-            objection = f"{lacking[0]} does not exist yet."
-        if not objection:
+            reason = f"{lacking[0]} does not exist yet."
+        if not reason:
             return "finished"
-        await self.widen(speaker, objection)
+        await self.widen(speaker, reason)
         return None
 
     async def query(self, speaker: Speaker, number: int) -> tuple[Reply, bool]:
@@ -225,11 +224,12 @@ class _Run:
                     )
                 job.workdir.follow(number, reply.message)
                 return reply, compacted
-            except ContextOverflowError:
+            except (ContextOverflowError, UnexplainedError):
+                # Whether an unexplained refusal was about the length shows when a shorter request is sent.
                 if not (compacted := context.compact(overflowed=True)):
                     raise
 
-    async def try_to_finish(self, step: Step) -> tuple[Step, str]:
+    async def try_to_finish(self, step: Step, flaw: str) -> tuple[Step, str]:
         """The step, and what to tell the model if it may not finish yet."""
         answers = (
             Answers()
@@ -239,11 +239,7 @@ class _Run:
         step = step.model_copy(update={"guards": answers.actions})
         if answers.say("block") or answers.say("note"):
             return step, answers.text("block", "note") or "You have not finished yet."
-        if step.cut_off:
-            return step, "Your reply was cut off. Go on with the task, or give a shorter final answer."
-        if not step.text.strip() and not written(self.steps):
-            return step, "Your reply was empty. Go on with the task."
-        return step, ""
+        return step, flaw
 
     async def act(self, step: Step, calls: list[ToolCall]) -> Step:
         for index, call in enumerate(calls):

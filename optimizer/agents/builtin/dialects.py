@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from harness_components.tools import MORE_TOOLS
 from optimizer.agents.builtin.own_tools import OwnTools, closed
 from optimizer.agents.builtin.tools import TOOLS
+from optimizer.models.history import whole_arguments
 from optimizer.models.model import Message, Reply, RequestedCall, well_formed
 from optimizer.models.structured import json_in
 from optimizer.support.json_files import json_object
@@ -17,6 +18,8 @@ from optimizer.trajectory.types import ToolCall
 class Dialect(Protocol):
     options: dict[str, Any]
     """What each request carries besides its messages."""
+    schemas: list[dict[str, Any]]
+    """The tools, as a native call would see them."""
 
     def read(self, reply: Reply) -> tuple[str, list[ToolCall]]:
         """The reply's prose and its calls. A call that cannot be made comes back as failed."""
@@ -29,8 +32,8 @@ class Native:
     def __init__(self, tools: Sequence[str], own: Mapping[str, Any]) -> None:
         """`own` are the schemas of the harness's typed tools, and of any that replaces a usual one."""
         self._tools = [name for name in tools if name != "python"]
-        schemas = [own.get(name) or TOOLS[name].schema(name) for name in self._tools]
-        self.options: dict[str, Any] = {"tools": schemas}
+        self.schemas = [own.get(name) or TOOLS[name].schema(name) for name in self._tools]
+        self.options: dict[str, Any] = {"tools": self.schemas}
 
     def read(self, reply: Reply) -> tuple[str, list[ToolCall]]:
         return reply.text, [self._call(asked) for asked in reply.calls]
@@ -54,11 +57,7 @@ class Native:
     def record(self, reply: Reply, results: Sequence[ToolCall]) -> list[Message]:
         message = json.loads(json.dumps(reply.message))
         for asked in message.get("tool_calls") or ():
-            # Providers refuse a history that holds broken arguments.
-            written = asked["function"].get("arguments") or ""
-            if json_object(written) is None:
-                mended = well_formed(json_object(written, strict=False))
-                asked["function"]["arguments"] = json.dumps(mended or {})
+            asked["function"]["arguments"] = whole_arguments(asked["function"].get("arguments") or "")
         if not results and not reply.text.strip():
             message["content"] = "[no reply]"
         return [message, *({"role": "tool", "tool_call_id": r.id, "content": r.output} for r in results)]
@@ -77,6 +76,7 @@ class Form:
         ]
         self.schema = {"anyOf": calls}
         self.options: dict[str, Any] = {}
+        self.schemas: list[dict[str, Any]] = []
 
     def read(self, reply: Reply) -> tuple[str, list[ToolCall]]:
         said = well_formed(json_object(json_in(reply.text), strict=False)) or {}
@@ -106,9 +106,11 @@ _OPENING = re.compile(r"^( *)(`{3,}) *(\w*) *([^\n`]*)\n", re.MULTILINE)
 class Fenced:
     """One block a step. Whatever follows it was written without seeing its output, and is dropped."""
 
-    def __init__(self, tools: Sequence[str]) -> None:
+    def __init__(self, tools: Sequence[str], *, rambles: bool = False) -> None:
+        """Only a model that `rambles` is stopped after its block. Another may have drafted it in thought."""
         self._tools = [name for name in tools if name not in ("write", "edit")]
-        self.options: dict[str, Any] = {"stop": ["\n```\n\n"]}
+        self.options: dict[str, Any] = {"stop": ["\n```\n\n"]} if rambles else {}
+        self.schemas = [TOOLS[name].schema(name) for name in self._tools if name in TOOLS]
 
     def read(self, reply: Reply) -> tuple[str, list[ToolCall]]:
         text, position = reply.text.replace("\r\n", "\n"), 0
@@ -122,14 +124,16 @@ class Fenced:
             if tool in self._tools:
                 body = re.sub(rf"^{indent}", "", body, flags=re.MULTILINE)
                 call = _call(tool, rest.strip(), body)
-                if reply.cut_off and not closing:
+                if reply.cut_off and not (closing and self.options):
                     call = call.model_copy(update={"failed": True, "output": _CUT_OFF})
                 return text[: opening.start()].strip(), [call]
             position = closing.end() if closing else len(text)
         return text, []
 
     def stopped_early(self, reply: Reply) -> bool:
-        """Whether the stop sequence ended the reply at a block that is only text."""
+        """Whether the stop sequence ended the reply at a block that is only text, or within its thinking."""
+        if self.options and reply.message.get("reasoning_content") and not reply.text.strip():
+            return not reply.cut_off
         unclosed = len(re.findall(r"^ *```", reply.text, re.MULTILINE)) % 2 == 1
         return unclosed and not reply.cut_off and not self.read(reply)[1]
 

@@ -76,7 +76,9 @@ class Speaker:
         if not self._fenced:
             looking = {"read": READ_OR_LOOK.schema("read")} if self._job.model.vision else {}
             return Native(self._tools, {name: self._own.native(name) for name in self._own.tools} | looking)
-        return Form(self._tools, self._own) if self.narrowed else Fenced(self._tools)
+        if self.narrowed:
+            return Form(self._tools, self._own)
+        return Fenced(self._tools, rambles=declared(self._job.model, "agentic") is False)
 
     def _opening(self, notes: str) -> tuple[str, str]:
         job = self._job

@@ -27,8 +27,8 @@ _COLOURS = {"ok": "green", "note": "yellow", "failed": "red"}
 def command(as_json: bool, **options: Any) -> None:
     """Check the model, sandbox and agents, and name each fix.
 
-    A hosted model gets one tiny call; the embedded one is neither downloaded nor started.
-    Exits with 1 only if the chosen set-up cannot run.
+    A hosted model is tried on a two-step tool conversation and a schema; the embedded one is
+    neither downloaded nor started. Exits with 1 only if the chosen set-up cannot run.
 
     \b
     Examples:

@@ -60,7 +60,7 @@ async def launch(label: str, name: str, given: ModelSettings) -> AsyncIterator[M
     setup = {"weights": str(path), "context_window": window, "key": key}
     changes: dict[str, str | None] = {}
     if template := known(str(model.weights)).template:
-        # litellm would refuse to send an effort to a model that it does not know, so the server is told.
+        # The template knows no efforts, only whether to think.
         thinks = given.reasoning_effort not in (None, "none")
         setup |= {"template": template.read_text(encoding="utf-8"), "thinks": thinks}
         changes["reasoning_effort"] = None

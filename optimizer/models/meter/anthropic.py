@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from aiohttp import web
 
-from optimizer.models.meter.wire import Json, Request, event, function_call, refusal
-from optimizer.models.model import Message, Reply, function_tool
+from optimizer.models.meter.wire import Json, Request, event, forced_tool, own_options, refusal
+from optimizer.models.model import Message, Reply, function_call, function_tool
 
 
 class Anthropic:
@@ -23,6 +23,9 @@ class Anthropic:
             ],
             max_tokens=body.get("max_tokens"),
             effort=(body.get("output_config") or {}).get("effort"),
+            options=own_options(
+                body, tool_choice=_tool_choice(body.get("tool_choice") or {}), stop=body.get("stop_sequences")
+            ),
             failed_calls={
                 block["tool_use_id"]: bool(block.get("is_error"))
                 for block in blocks
@@ -65,6 +68,12 @@ class Anthropic:
 
     def overflow(self) -> web.Response:
         return refusal("prompt is too long")
+
+
+def _tool_choice(choice: Json) -> Json | str | None:
+    if choice.get("type") == "tool":
+        return forced_tool(choice["name"])
+    return {"any": "required", "none": "none"}.get(choice.get("type", "auto"))
 
 
 def _blocks(content: str | list[Json] | None) -> list[Json]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from aiohttp import web
 
-from optimizer.models.meter.wire import Json, Request, function_call, refusal
-from optimizer.models.model import Reply, function_tool
+from optimizer.models.meter.wire import Json, Request, own_options, refusal
+from optimizer.models.model import Reply, function_call, function_tool
 
 _PASSED_ON = ("tool_choice", "response_format", "stop")
 
@@ -20,7 +20,7 @@ class Chat:
             tools=[function_tool(f["name"], f.get("description"), f.get("parameters")) for f in functions],
             max_tokens=body.get("max_completion_tokens") or body.get("max_tokens"),
             effort=body.get("reasoning_effort"),
-            options={name: body[name] for name in _PASSED_ON if body.get(name) not in (None, "auto")},
+            options=own_options(body, **{name: body.get(name) for name in _PASSED_ON}),
         )
 
     def whole(self, reply: Reply, reply_id: str) -> Json:

@@ -2,8 +2,9 @@
 
 import re
 
-from optimizer.models.meter.wire import Json, function_call
-from optimizer.models.model import Message, Reply
+from optimizer.models.history import mended
+from optimizer.models.meter.wire import Json
+from optimizer.models.model import Message, Reply, function_call
 
 _STOPWATCH = re.compile(r"^(?:Chunk ID: \w+|Wall time:? [\d.]+ seconds)\n", re.MULTILINE)
 _COUNTDOWN = re.compile(r"\n\n<system-reminder>\n<total_tokens>[^<]*</total_tokens>\n</system-reminder>")
@@ -71,7 +72,8 @@ class Originals:
             for index, call in enumerate(reply.calls)
         ]
         message = {**reply.message, "tool_calls": calls}
-        self._by_mark[_mark(message)] = reply.message
+        # Ids that a server repeats within a reply are told apart now, since results may come in any order.
+        self._by_mark[_mark(message)] = next(mended([reply.message])) if calls else reply.message
         return reply.model_copy(update={"message": message})
 
     def restore(self, messages: list[Message]) -> list[Message]:

@@ -9,15 +9,15 @@ from collections.abc import Iterator
 
 from aiohttp import web
 
-from optimizer.models.meter.wire import Json, Request, event, function_call
-from optimizer.models.model import Message, Reply, RequestedCall, function_tool
+from optimizer.models.meter.wire import Json, Request, event, forced_tool, own_options, refusal
+from optimizer.models.model import Message, Reply, RequestedCall, function_call, function_tool
 
 _FREE_FORM = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
 
 
 class Responses:
     def __init__(self, body: Json) -> None:
-        self._model = body.get("model")
+        self._model, self._streamed = body.get("model"), body.get("stream")
         if body.get("previous_response_id") or body.get("conversation"):
             raise ValueError("previous_response_id and conversation are not served; send the whole history")
         given = body["input"]
@@ -32,21 +32,26 @@ class Responses:
             tools=[_as_function(name, tool) for name, tool in self._tools.items()],
             max_tokens=body.get("max_output_tokens"),
             effort=(body.get("reasoning") or {}).get("effort"),
-            options=_format_option((body.get("text") or {}).get("format") or {}),
+            options=own_options(
+                body,
+                tool_choice=_tool_choice(body.get("tool_choice")),
+                response_format=_response_format((body.get("text") or {}).get("format") or {}),
+            ),
         )
 
     def whole(self, reply: Reply, reply_id: str) -> Json:
         text = [{"type": "output_text", "text": reply.text, "annotations": []}]
         message = {"type": "message", "id": f"msg_{reply_id}", "role": "assistant", "content": text}
         items = [*([message] if reply.text else []), *map(self._call, reply.calls)]
-        usage = reply.usage
+        usage, status = reply.usage, "incomplete" if reply.cut_off else "completed"
         return {
             "id": reply_id,
             "object": "response",
             "created_at": 0,
             "model": self._model,
-            "status": "completed",
-            "output": [{**item, "status": "completed"} for item in items],
+            "status": status,
+            "incomplete_details": {"reason": "max_output_tokens"} if reply.cut_off else None,
+            "output": [{**item, "status": status} for item in items],
             "usage": {
                 "input_tokens": usage.input,
                 "input_tokens_details": {"cached_tokens": usage.cached},
@@ -58,13 +63,16 @@ class Responses:
 
     def events(self, reply: Reply, reply_id: str) -> Iterator[str]:
         whole = self.whole(reply, reply_id)
-        yield event("response.created", response={**whole, "status": "in_progress", "output": []})
+        begun = {**whole, "status": "in_progress", "incomplete_details": None, "output": []}
+        yield event("response.created", response=begun)
         for index, item in enumerate(whole["output"]):
             yield event("response.output_item.done", output_index=index, item=item)
-        yield event("response.completed", response=whole)
+        yield event(f"response.{whole['status']}", response=whole)
 
     def overflow(self) -> web.Response:
         error = {"code": "context_length_exceeded", "message": "The input exceeds the context window."}
+        if not self._streamed:
+            return refusal(error["message"], error["code"])
         failed = event("response.failed", response={"status": "failed", "error": error})
         return web.Response(text=failed, content_type="text/event-stream")
 
@@ -78,11 +86,17 @@ class Responses:
         return {**item, "type": "function_call", "arguments": call.arguments}
 
 
-def _format_option(wanted: Json) -> Json:
+def _response_format(wanted: Json) -> Json | None:
     if wanted.get("type") == "json_schema":
         schema = {key: value for key, value in wanted.items() if key != "type"}
-        return {"response_format": {"type": "json_schema", "json_schema": schema}}
-    return {"response_format": wanted} if wanted.get("type") == "json_object" else {}
+        return {"type": "json_schema", "json_schema": schema}
+    return wanted if wanted.get("type") == "json_object" else None
+
+
+def _tool_choice(choice: Json | str | None) -> Json | str | None:
+    if isinstance(choice, dict):
+        return forced_tool(_joined(choice)) if "name" in choice else choice.get("mode")
+    return choice
 
 
 def _flattened(tools: list[Json], namespace: str | None = None) -> Iterator[Json]:

@@ -15,14 +15,17 @@ from aiohttp import web
 
 from optimizer.errors import ContextOverflowError
 from optimizer.models import provider
+from optimizer.models.failures import UnexplainedError
 from optimizer.models.gateway import Gateway, request_digest
+from optimizer.models.history import with_note
 from optimizer.models.ledger import CallTag
 from optimizer.models.meter.anthropic import Anthropic
 from optimizer.models.meter.chat import Chat
 from optimizer.models.meter.history import Originals, plain, steady
 from optimizer.models.meter.responses import Responses
-from optimizer.models.meter.wire import Request, Wire, refusal
+from optimizer.models.meter.wire import SAMPLING, Json, Request, Wire, forced_tool, refusal
 from optimizer.models.model import Message, Model, Reply
+from optimizer.models.replies import objection
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
@@ -30,6 +33,7 @@ WIRES: dict[str, type[Wire]] = {"chat/completions": Chat, "responses": Responses
 LOOPBACK = "127.0.0.1"
 _LARGEST_REQUEST = 64 << 20
 _COMMON_EFFORTS = ("low", "medium", "high")
+_SECOND_TRIES = 2
 
 
 class Observer(Protocol):
@@ -50,6 +54,7 @@ class Meter:
         self._gateway, self._model, self._tag, self._seed = gateway, model, tag, seed
         self._observer = observer
         self._originals = Originals()
+        self._suspected_overflow: UnexplainedError | None = None
         self._times_seen: Counter[str] = Counter()
         self._in_flight: set[asyncio.Task[Reply]] = set()
 
@@ -73,6 +78,8 @@ class Meter:
             yield
             # The provider bills a call that the agent no longer waits for, so it is booked too.
             await asyncio.gather(*self._in_flight, return_exceptions=True)
+            if self._suspected_overflow and not self.halted.done():
+                raise self._suspected_overflow
         finally:
             for call in self._in_flight:
                 call.cancel()
@@ -109,7 +116,13 @@ class Meter:
         except ContextOverflowError:
             self.overflowed = True
             return wire.overflow()
-        self.overflowed = False
+        except UnexplainedError as error:
+            # If the agent's shorter request passes, it was the length. If not, the refusal stands.
+            if self._suspected_overflow or not any(m["role"] == "assistant" for m in request.messages):
+                raise
+            self._suspected_overflow = error
+            return wire.overflow()
+        self.overflowed, self._suspected_overflow = False, None
         self._observer.answered(request, http.headers, reply)
         if body.get("stream"):
             return web.Response(text="".join(wire.events(reply, reply_id)), content_type="text/event-stream")
@@ -117,26 +130,56 @@ class Meter:
 
     def _identify(self, request: Request) -> str:
         """The same after a resume for the same request, and new each time that one run repeats a request."""
-        content = json.dumps([_steady_messages(request), request.tools, request.options])
+        options = {name: value for name, value in request.options.items() if name not in SAMPLING}
+        content = json.dumps([_steady_messages(request), request.tools, options])
         self._times_seen[digest := hashlib.sha256(content.encode()).hexdigest()] += 1
         return hashlib.sha256(f"{digest}/{self._times_seen[digest]}".encode()).hexdigest()[:20]
 
     async def _complete(self, request: Request, reply_id: str) -> Reply:
+        """Agents end their work at any reply without a call, so one that is no answer is asked for again."""
         turn = 1 + sum(message["role"] == "assistant" for message in request.messages)
-        reasons = provider.known_facts(self._model.name).get("supports_reasoning")
+        tag, seed = self._tag.under(turn).under(reply_id), self._seed + int(reply_id, 16)
+        reply = await self._ask(request, tag, seed)
+        for again in range(1, _SECOND_TRIES + 1):
+            if not (note := _objection(request, reply)):
+                break
+            reply = await self._ask(request, tag.under(again), seed + again, note)
+        return reply
+
+    async def _ask(self, request: Request, tag: CallTag, seed: int, note: str = "") -> Reply:
+        messages, model = self._originals.restore(request.messages), self._model
+        reasons = provider.known_facts(model.name).get("supports_reasoning")
         return await self._gateway.complete(
-            self._model,
-            self._originals.restore(request.messages),
-            self._tag.under(turn).under(reply_id),
-            seed=(self._seed + int(reply_id, 16)) % 2**31,
+            model,
+            with_note(messages, note) if note else messages,
+            tag,
+            seed=seed % 2**31,
             max_tokens=request.max_tokens,
             tools=request.tools,
             reasoning_effort=request.effort if reasons and request.effort in _COMMON_EFFORTS else None,
             digest=request_digest(
-                self._model, _steady_messages(request), request.tools, request.options.get("response_format")
+                model, _steady_messages(request), request.tools, request.options.get("response_format")
             ),
-            **request.options,
+            **self._options(request),
         )
+
+    def _options(self, request: Request) -> Json:
+        """The caller's own, less a temperature that the user has set, and a choice of tools not on offer."""
+        options = dict(request.options)
+        if self._model.settings.temperature is not None and not self._model.default_temperature:
+            options.pop("temperature", None)
+        choices = ["none", "required", *(forced_tool(tool["function"]["name"]) for tool in request.tools)]
+        if not request.tools or options.get("tool_choice") not in choices:
+            options.pop("tool_choice", None)
+        return options
+
+
+def _objection(request: Request, reply: Reply) -> str:
+    """A reply that ended at the caller's own limit or stop sequence is the caller's to judge."""
+    at_limit = reply.cut_off and not reply.broken
+    if reply.calls or at_limit or ("stop" in request.options and not reply.broken):
+        return ""
+    return objection(reply, [] if request.options.get("tool_choice") == "none" else request.tools)
 
 
 def _steady_messages(request: Request) -> list[Message]:

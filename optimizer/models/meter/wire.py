@@ -10,6 +10,7 @@ from aiohttp import web
 from optimizer.models.model import Message, Reply
 
 Json = dict[str, Any]
+SAMPLING = ("temperature", "top_p")
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,14 @@ class Wire(Protocol):
         """The error on which the protocol's clients shorten their context."""
 
 
-def function_call(call_id: str, name: str, arguments: str) -> Json:
-    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
+def own_options(body: Json, **translated: Any) -> Json:
+    """What the caller asks of the model: its sampling, and the rest as a chat request names it."""
+    options = {**{name: body.get(name) for name in SAMPLING}, **translated}
+    return {name: value for name, value in options.items() if value not in (None, "auto", [])}
+
+
+def forced_tool(name: str) -> Json:
+    return {"type": "function", "function": {"name": name}}
 
 
 def event(kind: str, **data: Any) -> str:
