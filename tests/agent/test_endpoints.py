@@ -79,6 +79,12 @@ def test_a_weak_model_that_is_stopped_in_thought_is_asked_again_without_the_stop
     assert ["stop" in request.body for request in requests] == [True, False, True]
 
 
+def test_a_weak_model_makes_one_call_a_step(finishes):
+    hasty = Reply(calls=[*bash("cat sales.csv").calls, *bash("touch wrong").calls])
+    requests = finishes(in_order(hasty, bash(ADD_UP)), models={"openai/scripted": {"agentic": False}})
+    assert "wrong" not in json.dumps(requests[1].messages)
+
+
 def test_a_model_that_only_writes_its_calls_as_text_is_stuck(play):
     result, _ = play(cast(lambda request: '[bash(command="ls")]'), "run")
     assert (result.rollouts[0].stop, result.rollouts[0].steps) == ("stuck", 3)

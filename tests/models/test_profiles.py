@@ -160,7 +160,7 @@ def test_doctor_shows_each_roles_profile():
     def shown():
         return {check.name: check for check in optimizer.doctor(**server.options, **options).checks}
 
-    with ScriptedServer(cast(lambda request: "ok", JudgeTrial=answers(*"BBB"))) as server:
+    with ScriptedServer(cast(lambda request: "ok", JudgeTrial=answers(*"BBB"), Capital=str)) as server:
         assert "the first `optimize` measures it" in shown()["judge profile"].detail
         resolve(server, **options)
         checks = shown()

@@ -29,14 +29,16 @@ class Dialect(Protocol):
 
 
 class Native:
-    def __init__(self, tools: Sequence[str], own: Mapping[str, Any]) -> None:
+    def __init__(self, tools: Sequence[str], own: Mapping[str, Any], *, rambles: bool = False) -> None:
         """`own` are the schemas of the harness's typed tools, and of any that replaces a usual one."""
         self._tools = [name for name in tools if name != "python"]
         self.schemas = [own.get(name) or TOOLS[name].schema(name) for name in self._tools]
         self.options: dict[str, Any] = {"tools": self.schemas}
+        # A model that rambles would write the output in the same reply that asks to read the input.
+        self._most_calls = 1 if rambles else None
 
     def read(self, reply: Reply) -> tuple[str, list[ToolCall]]:
-        return reply.text, [self._call(asked) for asked in reply.calls]
+        return reply.text, [self._call(asked) for asked in reply.calls[: self._most_calls]]
 
     def _call(self, asked: RequestedCall) -> ToolCall:
         arguments = well_formed(json_object(asked.arguments or "{}", strict=False))
@@ -56,6 +58,8 @@ class Native:
 
     def record(self, reply: Reply, results: Sequence[ToolCall]) -> list[Message]:
         message = json.loads(json.dumps(reply.message))
+        if message.get("tool_calls"):
+            message["tool_calls"] = message["tool_calls"][: self._most_calls]
         for asked in message.get("tool_calls") or ():
             asked["function"]["arguments"] = whole_arguments(asked["function"].get("arguments") or "")
         if not results and not reply.text.strip():

@@ -73,12 +73,12 @@ class Speaker:
         return tools if self._fenced else [*self._own.tools, *tools]
 
     def _dialect(self) -> Dialect:
+        rambles = declared(self._job.model, "agentic") is False
         if not self._fenced:
             looking = {"read": READ_OR_LOOK.schema("read")} if self._job.model.vision else {}
-            return Native(self._tools, {name: self._own.native(name) for name in self._own.tools} | looking)
-        if self.narrowed:
-            return Form(self._tools, self._own)
-        return Fenced(self._tools, rambles=declared(self._job.model, "agentic") is False)
+            own = {name: self._own.native(name) for name in self._own.tools}
+            return Native(self._tools, own | looking, rambles=rambles)
+        return Form(self._tools, self._own) if self.narrowed else Fenced(self._tools, rambles=rambles)
 
     def _opening(self, notes: str) -> tuple[str, str]:
         job = self._job
