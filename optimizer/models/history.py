@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from optimizer.models.model import Message, well_formed
+from optimizer.models.model import NO_REPLY, Message, well_formed
 from optimizer.support.json_files import json_object
 
 _STANDARD = ("role", "content", "tool_calls", "tool_call_id")
@@ -28,7 +28,7 @@ def mended(messages: Sequence[Message]) -> Iterator[Message]:
                 arguments = whole_arguments(call["function"].get("arguments") or "")
                 calls.append({**call, "id": fresh, "function": {**call["function"], "arguments": arguments}})
             rest = {field: value for field, value in message.items() if field != "tool_calls"}
-            content = message.get("content") or ("" if calls else "[no reply]")
+            content = message.get("content") or ("" if calls else NO_REPLY)
             message = {**rest, "content": content, **({"tool_calls": calls} if calls else {})}
         elif message["role"] == "tool" and (ids := waiting.get(message["tool_call_id"])):
             message = {**message, "tool_call_id": ids.pop(0)}

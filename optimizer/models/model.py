@@ -12,6 +12,9 @@ from optimizer.support.json_files import json_object
 Message = dict[str, Any]
 """A chat message in litellm's wire format, kept whole so that thinking blocks and signatures survive."""
 
+NO_REPLY = "[no reply]"
+"""Stands in a history for an empty reply, which providers refuse. A small model may copy it."""
+
 _PICTURE = re.compile(r'"url": "data:image/[^"]*"')
 _TOKENS_A_PICTURE = 2000
 

@@ -6,7 +6,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from optimizer.models import provider
-from optimizer.models.model import Message, Model, Reply, Usage, estimate_json, function_call, well_formed
+from optimizer.models.model import (
+    NO_REPLY,
+    Message,
+    Model,
+    Reply,
+    Usage,
+    estimate_json,
+    function_call,
+    well_formed,
+)
 from optimizer.models.reply_text import holds_a_call, split_calls, split_thinking
 
 _BROKEN_OFF = re.compile(
@@ -43,7 +52,7 @@ def objection(reply: Reply, tools: Sequence[dict[str, Any]]) -> str:
     """What to tell a model whose reply, without a call, is not a final answer either; else nothing."""
     if reply.cut_off:
         return "Your reply was cut off. Go on with the task, or give a shorter final answer."
-    if not reply.text.strip():
+    if reply.text.strip() in ("", NO_REPLY):
         return "Your reply was empty. Go on with the task."
     if tools and holds_a_call(reply.text, tools):
         return (

@@ -43,6 +43,7 @@ def in_order(*replies):
     "reply",
     [
         Reply(),
+        Reply("[no reply]"),
         Reply("<think>The draft needs work"),
         Reply("Now I will", finish_reason="abort"),
         Reply("Now I will", finish_reason="tool_calls"),

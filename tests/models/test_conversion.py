@@ -123,8 +123,10 @@ def test_the_prompt_keeps_the_system_message_and_earlier_calls_and_has_no_date(p
 
 
 def test_a_reasoning_effort_turns_thinking_on(post):
-    request = ("apply-template", {"messages": [{"role": "user", "content": "Why?"}]})
-    [shown] = post(request, reasoning_effort="low")
+    why = {"role": "user", "content": "Why?"}
+    messages = [why, {"role": "assistant", "content": "So.", "reasoning_content": "Hm."}, why]
+    [shown] = post(("apply-template", {"messages": messages}), reasoning_effort="low")
+    assert "assistant\n<think>\nHm.\n</think>\nSo.<|im_end|>" in shown["prompt"]
     assert "Reasoning Mode: /think\n" in shown["prompt"] and shown["prompt"].endswith("assistant\n")
 
 

@@ -9,7 +9,7 @@ from harness_components.tools import MORE_TOOLS
 from optimizer.agents.builtin.own_tools import OwnTools, closed
 from optimizer.agents.builtin.tools import TOOLS
 from optimizer.models.history import whole_arguments
-from optimizer.models.model import Message, Reply, RequestedCall, well_formed
+from optimizer.models.model import NO_REPLY, Message, Reply, RequestedCall, well_formed
 from optimizer.models.structured import json_in
 from optimizer.support.json_files import json_object
 from optimizer.trajectory.types import ToolCall
@@ -63,7 +63,7 @@ class Native:
         for asked in message.get("tool_calls") or ():
             asked["function"]["arguments"] = whole_arguments(asked["function"].get("arguments") or "")
         if not results and not reply.text.strip():
-            message["content"] = "[no reply]"
+            message["content"] = NO_REPLY
         return [message, *({"role": "tool", "tool_call_id": r.id, "content": r.output} for r in results)]
 
 
@@ -97,7 +97,7 @@ class Form:
                 {"role": "user", "content": f"Mind the arguments. One try gave: {results[0].output}"},
             ]
         return [
-            {"role": "assistant", "content": reply.text or "[no reply]"},
+            {"role": "assistant", "content": reply.text or NO_REPLY},
             {"role": "user", "content": f"Output:\n{results[0].output}"},
         ]
 
@@ -143,7 +143,7 @@ class Fenced:
 
     def record(self, reply: Reply, results: Sequence[ToolCall]) -> list[Message]:
         if not results:
-            return [{"role": "assistant", "content": reply.text or "[no reply]"}]
+            return [{"role": "assistant", "content": reply.text or NO_REPLY}]
         prose, [call] = self.read(reply)
         *header, body = (call.arguments[name] for name in TOOLS[call.tool].arguments)
         block = f"```{' '.join([call.tool, *header])}\n{body}\n```"
