@@ -140,6 +140,9 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 async def send(model: Model, messages: list[Message], **request: Any) -> Any:
     if provider_of(model.name) == "openrouter":
         messages = [_with_reasoning_details(message) for message in messages]
+    if str(provider_of(model.name)).startswith(("gemini", "vertex_ai")):
+        # litellm would send an empty text beside a call, which Gemini may refuse.
+        messages = [{**m, "content": m["content"] or None} if "tool_calls" in m else m for m in messages]
     return await litellm().acompletion(
         model=model.name,
         messages=messages,

@@ -9,6 +9,7 @@ from scenes import ADD_UP, INSTRUCTION, TOTAL, cast, sales
 from scripted import Failure, Reply, bash, steps
 
 import optimizer
+from optimizer.cli.terminal import _bill
 from optimizer.models import failures
 from optimizer.runs.result import RunFailedError
 
@@ -181,3 +182,10 @@ def test_signed_thinking_is_left_out_once_the_messages_before_it_change(tmp_path
         result = optimizer.run(INSTRUCTION, input=sales(tmp_path / "in"), **options)
     assert (result.deliverables[0].read_text().strip(), refused) == (TOTAL, ["length", "signature"])
     assert "signature" in server.requests[-1]["messages"][-2]["content"][0], "newer thinking is still sent"
+
+
+def test_the_bill_shows_a_lost_call_apart(play):
+    result, server = play(cast(in_order(Failure(0), bash(ADD_UP))), "run")
+    held = f"{result.tokens.lost_tokens:,} tokens"
+    assert (result.tokens.total, result.tokens.lost_calls) == (server.tokens, 1)
+    assert held in str(list(_bill(result))) and held in (result.out / "report.html").read_text()

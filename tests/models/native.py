@@ -50,6 +50,7 @@ class Gemini:
         messages, asked = [{"role": "system", "content": body.get("system_instruction", {}).get("parts")}], 0
         for turn in body["contents"]:
             parts = [{k.replace("_", "").lower(): v for k, v in part.items()} for part in turn["parts"]]
+            assert all(part.get("text") != "" for part in parts)
             assert parts and asked == sum("functionresponse" in part for part in parts)
             calls = [part for part in parts if "functioncall" in part]
             assert not (asked := len(calls)) or calls[0]["thoughtsignature"] == SIGNATURE

@@ -63,7 +63,7 @@ class Responses:
 
     def events(self, reply: Reply, reply_id: str) -> Iterator[str]:
         whole = self.whole(reply, reply_id)
-        begun = {**whole, "status": "in_progress", "incomplete_details": None, "output": []}
+        begun: Json = {**whole, "status": "in_progress", "incomplete_details": None, "output": []}
         yield event("response.created", response=begun)
         for index, item in enumerate(whole["output"]):
             yield event("response.output_item.done", output_index=index, item=item)
