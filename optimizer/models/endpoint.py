@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from optimizer.models import history
-from optimizer.models.model import Message
+from optimizer.models.model import SMALLEST_WINDOW, Message, estimate_json
 
 _OURS = frozenset({"seed", "stop"})
 """Parameters that no user has asked for, and that may go on a mere suspicion."""
@@ -34,6 +34,7 @@ class Endpoint:
         self.variant = Variant()
         self.accepted: set[str] = set()
         """The parameters and the shapes of message that were in an answered request."""
+        self._longest = 0
         self.extra_thinking = 0
         """The most that one reply has cost beyond its completion tokens."""
 
@@ -45,6 +46,11 @@ class Endpoint:
             stale=self.variant.stale | variant.stale,
         )
         self.accepted |= {*parameters, *map(history.shape, messages)}
+        self._longest = max(self._longest, estimate_json(messages))
+
+    def may_overflow(self, messages: Sequence[Message]) -> bool:
+        """Not if a request that was clearly longer has passed. The lengths are estimates."""
+        return estimate_json(messages) > max(SMALLEST_WINDOW, self._longest * 0.9)
 
     def alternatives(
         self, refused: Variant, messages: Sequence[Message], parameters: Collection[str]

@@ -74,6 +74,8 @@ class ParameterError(ModelError):
 class UnexplainedError(ModelError):
     """A refusal in words that we do not know. Only a changed request can show what it was about."""
 
+    may_be_overflow = False
+
     def __init__(self, message: str, sent: Collection[str] = ()) -> None:
         super().__init__(message)
         self.sent = sent

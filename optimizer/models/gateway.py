@@ -104,6 +104,7 @@ class Gateway:
                 if not first:
                     first, others = error, endpoint.alternatives(variant, call.messages, error.sent)
                 if not (other := next(others, None)):
+                    first.may_be_overflow = endpoint.may_overflow(call.messages)
                     raise first from None
                 variant = other
 

@@ -15,6 +15,7 @@ Message = dict[str, Any]
 NO_REPLY = "[no reply]"
 """Stands in a history for an empty reply, which providers refuse. A small model may copy it."""
 
+SMALLEST_WINDOW = 1024
 _PICTURE = re.compile(r'"url": "data:image/[^"]*"')
 _TOKENS_A_PICTURE = 2000
 
@@ -26,7 +27,7 @@ class ModelSettings(BaseModel, frozen=True, extra="forbid"):
     """The litellm name, where the settings stand under an alias."""
     api_base: str | None = None
     api_key_env: str | None = None
-    context_window: int | None = Field(default=None, ge=1024)
+    context_window: int | None = Field(default=None, ge=SMALLEST_WINDOW)
     max_output_tokens: int | None = Field(default=None, gt=0)
     tools: bool | None = None
     vision: bool | None = None

@@ -102,10 +102,10 @@ def test_an_overflow_in_unknown_words_drops_old_steps(finishes):
     assert requests[3].turn == 3 and "removed to make room" in requests[4].prompt
 
 
-def test_a_refusal_that_no_change_cures_fails_in_the_servers_words(play):
+def test_the_refusal_of_a_short_request_drops_no_step_and_fails_in_the_servers_words(play):
     refusal = Failure(400, body={"detail": [{"msg": "The deployment is paused"}]})
     with pytest.raises(RunFailedError, match="The deployment is paused"):
-        play(cast(in_order(bash("ls"), *[refusal] * 20)), "run")
+        play(cast(lambda request: refusal if request.turn else bash("ls")), "run")
 
 
 def test_tools_that_are_refused_in_unknown_words_become_fences(finishes):

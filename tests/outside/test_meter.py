@@ -247,7 +247,9 @@ def test_results_find_their_calls_when_the_server_gave_them_one_id(talk):
 
 
 def test_an_unexplained_refusal_is_an_overflow_only_if_a_shorter_request_passes(talk):
-    long = {"messages": [*HELLO["messages"], {"role": "assistant", "content": "Hi"}, *HELLO["messages"]]}
+    long = {
+        "messages": [*HELLO["messages"], {"role": "assistant", "content": "Hi " * 2000}, *HELLO["messages"]]
+    }
 
     def script(request):
         return Failure(400, "Input is out of range") if request.turn else "Hi"

@@ -224,9 +224,9 @@ class _Run:
                     )
                 job.workdir.follow(number, reply.message)
                 return reply, compacted
-            except (ContextOverflowError, UnexplainedError):
-                # Whether an unexplained refusal was about the length shows when a shorter request is sent.
-                if not (compacted := context.compact(overflowed=True)):
+            except (ContextOverflowError, UnexplainedError) as error:
+                too_long = isinstance(error, ContextOverflowError) or error.may_be_overflow
+                if not (compacted := too_long and context.compact(overflowed=True)):
                     raise
 
     async def try_to_finish(self, step: Step, flaw: str) -> tuple[Step, str]:

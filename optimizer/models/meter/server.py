@@ -118,7 +118,7 @@ class Meter:
             return wire.overflow()
         except UnexplainedError as error:
             # If the agent's shorter request passes, it was the length. If not, the refusal stands.
-            if self._suspected_overflow or not any(m["role"] == "assistant" for m in request.messages):
+            if self._suspected_overflow or not error.may_be_overflow:
                 raise
             self._suspected_overflow = error
             return wire.overflow()
