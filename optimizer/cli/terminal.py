@@ -65,8 +65,8 @@ def _about_run(result: Result) -> Rows:
     if len(result.deliverables) > _MOST_FILES:
         yield "Deliverables", f"and {len(result.deliverables) - _MOST_FILES} more"
     yield from _about_handover(result.handover)
-    if (patch := result.out / "changes.patch").is_file() and patch.stat().st_size:
-        yield "Patch", f"{_near(patch)}, for git apply"
+    if patch := _patch(result):
+        yield "Patch", _near(patch)
     if result.adopted:
         yield "Harness", f"{_near(result.out / 'harness')}, with {', '.join(result.adopted)}"
     yield from _bill(result)
@@ -165,10 +165,17 @@ def _next_commands(result: Result) -> Iterator[str]:
         return
     if is_builtin(result.task):
         yield command("score", result.task, result.out)
-    elif result.deliverables:
+    elif result.deliverables and not _patch(result):
         yield command("read", result.deliverables[0])
     if result.adopted:
         yield _export(result.out)
+    if patch := _patch(result):
+        yield shlex.join(["git", "apply", _near(patch)])
+
+
+def _patch(result: Result) -> Path | None:
+    patch = result.out / "changes.patch"
+    return patch if patch.is_file() and patch.stat().st_size else None
 
 
 def _export(out: Path) -> str:

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 from optimizer.errors import BudgetSpentError
 from optimizer.models import provider
+from optimizer.models.ledger import Bill
 from optimizer.models.model import Model, Usage
 
 SHORTEST_USEFUL_REPLY = 64
@@ -66,3 +67,9 @@ class Budget:
         return (self._token_limit is None or tokens <= self._token_limit) and (
             self._usd_limit is None or usd <= self._usd_limit
         )
+
+
+def against_budget(bill: Bill) -> tuple[int, float | None]:
+    """What was billed, and what lost calls may have cost."""
+    tokens, usd = bill
+    return tokens.total + tokens.lost_tokens, None if usd is None else usd + tokens.lost_usd

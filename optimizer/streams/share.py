@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from optimizer.errors import BudgetSpentError
-from optimizer.models.budget import Budget
+from optimizer.models.budget import Budget, against_budget
 from optimizer.models.ledger import Bill
 from optimizer.models.model import Model
 
@@ -16,7 +16,8 @@ class Share(Budget):
         """`counted` is what the run spent before a resume, which `whole` holds already."""
         super().__init__()
         self._whole = whole
-        self._counted = counted[0].total, counted[1] or 0.0
+        tokens, usd = against_budget(counted)
+        self._counted = tokens, usd or 0.0
 
     def charge(self, tokens: int, usd: float | None) -> None:
         super().charge(tokens, usd)

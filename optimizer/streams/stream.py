@@ -8,7 +8,7 @@ from pathlib import Path
 from office_tasks import Task
 from optimizer.errors import HarnessoptError, ModelError
 from optimizer.loop.records import Holdout
-from optimizer.models.budget import Budget
+from optimizer.models.budget import Budget, against_budget
 from optimizer.models.connect import Models
 from optimizer.models.failures import AccessError
 from optimizer.rollouts.folder import RunFolder, locked, require_unused
@@ -75,8 +75,7 @@ class _Stream:
         self.folder, self.models, self.progress, self.after_run = folder, models, progress, after_run
         self.plan, self.settings, self.metric = folder.plan, folder.settings, metric
         self.budget = Budget(self.settings.budget_tokens, self.settings.budget_usd)
-        tokens, usd = folder.bill()
-        self.budget.charge(tokens.total, usd)
+        self.budget.charge(*against_budget(folder.bill()))
         self.budget.refused = any(r.budget_spent for slot in folder.slots if (r := slot.outcome()))
         self.error: str | None = None
         self.waiting = False

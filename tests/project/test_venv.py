@@ -104,7 +104,7 @@ def test_the_plain_command_ends_with_a_patch_that_applies(repo, monkeypatch):
         done = CliRunner().invoke(cli, ["optimize", TASK, "--input", ".", "--check", "pytest -q"])
     assert done.exit_code == 0, done.output
     assert "`pytest -q` passed" in done.stdout
-    assert "git apply" in done.stdout
+    assert "git apply" in done.stdout.strip().splitlines()[-1]
     git(repo, "apply", *repo.glob("harnessopt-runs/*/changes.patch"))
     assert subprocess.run([".venv/bin/pytest", "-q"], capture_output=True).returncode == 0
 

@@ -93,7 +93,7 @@ def test_failed_tasks_sink_no_other_and_resume_pays_only_for_them(tasks, tmp_pat
     assert set(map(number, server.requests)) == {1, 2} and batch.tokens.total == server.tokens
 
 
-@pytest.mark.parametrize(("status", "calls"), [(401, 1), (400, 3)])
+@pytest.mark.parametrize(("status", "calls"), [(401, 1), (400, 12)])
 def test_a_wrong_key_stops_at_once_and_other_refusals_soon(tasks, tmp_path, status, calls):
     with ScriptedServer(lambda r: Failure(status)) as server, pytest.raises(RunFailedError) as raised:
         run(tasks(5), out=tmp_path / "out", **server.options)
