@@ -145,7 +145,7 @@ except UsageError as error:
 
 def test_it_sees_what_it_imports_and_what_is_mounted_and_no_more(play, home, monkeypatch):
     source = """
-import os
+import linecache, os
 from pathlib import Path
 from . import near
 HERE = Path(__file__).parents[1]
@@ -153,7 +153,7 @@ HERE = Path(__file__).parents[1]
 def solve(job):
     seen = sorted(str(path.relative_to(HERE)) for path in HERE.rglob("*") if path.is_file())
     shown = [(HERE / "prompt.md").read_text(), os.environ.get("MY_KEY"), os.path.exists(REAL + "/.env")]
-    return {"seen": seen, "shown": shown, "graded": "4" + "2" in Path(__file__).read_text()[-20:]}
+    return {"seen": seen, "shown": shown, "graded": "4" + "2" in linecache.getlines(__file__)[-2]}
 """
     folder = home(bot____init__="", bot__near="import asking", check="", bot__unused="")
     home(bot__main=f"REAL = {str(folder)!r}{source}if __name__ == '__main__':\n    right = 42\n")
@@ -167,6 +167,23 @@ def solve(job):
             "shown": ["Be brief.", None, False],
             "graded": False,
         }
+
+
+def test_its_tools_cannot_read_the_metric_beside_it(play, home):
+    source = """
+import inspect, subprocess
+
+def solve(job):
+    from later import KEY
+    found = subprocess.getoutput("grep -rh 'priv[a]te' ~ .")
+    return [found, len(KEY), inspect.getsource(metric).split()[1]]
+
+def metric(instance, workspace):
+    return "private"
+"""
+    home(agent=source, later="KEY = 'private'")
+    result, _ = play(cast(None), "run", agent="python:agent.py:solve")
+    assert json.loads(result.handover.message) == ["", 7, "metric(instance,"]
 
 
 @pytest.mark.parametrize("kind", ["pth", "finder"])
@@ -214,6 +231,7 @@ def test_edits_are_held_to_the_components_that_it_names(play, home):
         ("import os; os._exit(3)", "ended with code 3"),
         ("if __name__ == '__main__':\n    def solve(job): pass", "Move it above"),
         ("import optimizer\noptimizer.run('x')\ndef solve(job): pass", "before its first call of harnessopt"),
+        ("import optimizer\nopen('right.csv', 'w')\noptimizer.run('x')", "no main guard.*change right.csv"),
         ("def solve(job): pass\nsolve.components = ['guard']", "must list some of"),
         ("class solve:\n    ainvoke, channels = None, {'question': 1}", "no `messages` in its state"),
     ],

@@ -96,11 +96,11 @@ class PythonAgent:
             port = deaf.getsockname()[1]
             scratch, files = Path(folder).resolve() / "scratch", Path(folder).resolve() / "files"
             files.mkdir()
-            argv = self._lay_out(scratch, mounts, {})
+            argv, stdin = self._lay_out(scratch, mounts, {})
             env = meter_variables(f"http://{LOOPBACK}:{port}", "none", "none")
             program = self._program
             access = Access(files, scratch, [files], program.readable, env, port=port, hidden=program.hidden)
-            report = _read_report(scratch, await sandbox.run(argv, access))
+            report = _read_report(scratch, await sandbox.run(argv, access, stdin=stdin))
         if report.error:
             raise UsageError(f"The agent {self._text} cannot be imported. {report.fault}")
         return self._kinds_in(report)
@@ -132,8 +132,8 @@ class PythonAgent:
             "api_key": meter.token,
         }
         order = {"job": given, "mount": str(job.workdir.mount.absolute()), "python": python.HARNESS_PYTHON}
-        argv = await asyncio.to_thread(self._lay_out, run.home, job.mounts, order)
-        done = await run.execute(argv, meter_variables(meter.url, meter.token, run.model_name), "")
+        argv, stdin = await asyncio.to_thread(self._lay_out, run.home, job.mounts, order)
+        done = await run.execute(argv, meter_variables(meter.url, meter.token, run.model_name), stdin)
         if done.timed_out or meter.overflowed:
             return done
         report = _read_report(run.home, done)
@@ -149,12 +149,11 @@ class PythonAgent:
         await run.seen.end_with(report.answer)
         return done
 
-    def _lay_out(self, scratch: Path, mounts: Sequence[Path], order: dict[str, Any]) -> list[str]:
-        """Put the agent's code and the host into the scratch folder, and give the command."""
+    def _lay_out(self, scratch: Path, mounts: Sequence[Path], order: dict[str, Any]) -> tuple[list[str], str]:
+        """Put the host and the agent's placeholders into the scratch folder. Gives command and input."""
         code, folder = self._code, scratch / ".agent"
         mirror = folder / "code"
         mirror.mkdir(parents=True)
-        code.write(mirror, mounts)
         shutil.copyfile(toolkit.__file__, folder / "harnessopt_toolkit.py")
         host = shutil.copyfile(Path(__file__).with_name("host.py"), folder / "host.py")
         own = {path.relative_to(r).parts[0] for path in code.sources for r in code.roots if r in path.parents}
@@ -163,12 +162,12 @@ class PythonAgent:
             "file": code.file and str(mirrored(mirror, code.file)),
             "name": self._function,
             "roots": [str(mirrored(mirror, root)) for root in code.roots],
+            "sources": code.write(mirror, mounts),
             "mirror": str(mirror),
             "absent": [name for name in python.OUR_PACKAGES if own.isdisjoint({name, f"{name}.py"})],
             "report": str(scratch / _REPORT),
         }
-        (folder / "order.json").write_text(json.dumps(order), encoding="utf-8")
-        return [str(self._program.path), str(host), str(folder / "order.json")]
+        return [str(self._program.path), str(host)], json.dumps(order)
 
 
 def _beyond(kinds: Sequence[Kind], harness: Harness) -> list[str]:

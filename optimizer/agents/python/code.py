@@ -1,20 +1,23 @@
 """The source files of a Python agent.
 
-Its folder often holds keys, right answers and other runs too. So the sandbox gets a copy of the agent's
-module and of what that imports, and nothing else.
+Its folder often holds keys, right answers and other runs too. So the agent gets its module and what that
+imports, and no more. Even those may hold a metric or a key, which its model's tools must not find: the text
+goes to the agent's memory, and the files are placeholders.
 """
 
 import ast
 import os
-import tokenize
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from importlib.util import decode_source
 from pathlib import Path
 
+from harness_components.export.mapping import write_file
 from optimizer.errors import UsageError
 from optimizer.sandbox.python import OUR_PACKAGES
 
 _MAIN_GUARDS = ("__name__ == '__main__'", "'__main__' == __name__")
+_PLACEHOLDER = "raise ImportError(f'Only the agent itself can import {__file__}. Show it with --mount.')\n"
 
 
 @dataclass(frozen=True)
@@ -52,16 +55,19 @@ class Code:
                 waiting += [(each, _file_of(each, roots)) for each in _imports(sources[path], package)]
         return cls(module, file, tuple(roots), sources)
 
-    def write(self, mirror: Path, mounts: Sequence[Path]) -> None:
-        """Each file goes to its whole path under `mirror`, so that a mount is found from `__file__` too."""
+    def write(self, mirror: Path, mounts: Sequence[Path]) -> dict[str, str]:
+        """Lay out the placeholders, and give the text for which each stands.
+
+        Each goes to its whole path under `mirror`, so that a mount is found from `__file__` too.
+        """
         outermost = [mount for mount in mounts if not any(other in mount.parents for other in mounts)]
         for mount in dict.fromkeys(outermost):
             mirrored(mirror, mount).parent.mkdir(parents=True, exist_ok=True)
             mirrored(mirror, mount).symlink_to(mount)
-        for path, text in self.sources.items():
-            if not any(map(path.is_relative_to, mounts)):
-                mirrored(mirror, path).parent.mkdir(parents=True, exist_ok=True)
-                mirrored(mirror, path).write_bytes(text.encode(_encoding(path)))
+        unmounted = [path for path in self.sources if not any(map(path.is_relative_to, mounts))]
+        for path in unmounted:
+            write_file(mirrored(mirror, path), _PLACEHOLDER)
+        return {str(mirrored(mirror, path)): self.sources[path] for path in unmounted}
 
 
 def mirrored(mirror: Path, path: Path) -> Path:
@@ -89,14 +95,9 @@ def _imports(source: str, package: str) -> Iterator[str]:
                 yield from _lineage(".".join([*above, node.module or "", alias.name]))
 
 
-def _encoding(path: Path) -> str:
-    with path.open("rb") as file:
-        return tokenize.detect_encoding(file.readline)[0]
-
-
 def _parsed(path: Path) -> tuple[str, ast.Module]:
     try:
-        text = path.read_text(encoding=_encoding(path))
+        text = decode_source(path.read_bytes())
         return text, ast.parse(text)
     except (SyntaxError, ValueError) as error:
         raise UsageError(f"The agent's file {path} cannot be read: {error}.") from None

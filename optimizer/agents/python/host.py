@@ -1,4 +1,4 @@
-"""Imports the user's agent in the sandbox and gives it one job: `python host.py ORDER.json`.
+"""Imports the user's agent in the sandbox and gives it one job. The order comes on standard input.
 
 It runs in the agent's own Python, with toolkit.py beside it, so it needs the standard library alone. With
 no job in the order, it only says what the agent is.
@@ -9,18 +9,21 @@ import importlib
 import importlib.util
 import inspect
 import json
+import linecache
 import os
 import sys
 import traceback
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
-from types import ModuleType, SimpleNamespace
+from types import CodeType, ModuleType, SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING or __package__:
     from harness_components.toolkit import Toolkit
 else:
     from harnessopt_toolkit import Toolkit
+
+_CHANGES = ("os.remove", "os.rename", "shutil.rmtree")
 
 
 class RefusedError(Exception):
@@ -58,9 +61,41 @@ class Absent:
         vars(module)["__getattr__"] = anything
 
 
+def serve_from_memory(sources: dict[str, str]) -> None:
+    """The agent's files are placeholders. Imports, tracebacks and `inspect` get the real text."""
+    from_disk = SourceFileLoader.get_code
+
+    def get_code(loader: SourceFileLoader, name: str) -> "CodeType | None":
+        file = os.path.normpath(loader.path)
+        if file not in sources:
+            return from_disk(loader, name)
+        return compile(sources[file], file, "exec", dont_inherit=True)
+
+    SourceFileLoader.get_code = get_code  # type: ignore[method-assign,assignment]
+    for file, text in sources.items():
+        linecache.cache[file] = (len(text), None, [f"{line}\n" for line in text.split("\n")], file)
+
+
+def watch_writes(folders: list[str]) -> set[str]:
+    """The files in these folders that this process writes or removes from now on."""
+    written: set[str] = set()
+
+    def heard(event: str, arguments: tuple[Any, ...]) -> None:
+        writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        if (writes or event in _CHANGES) and isinstance(arguments[0], (str, os.PathLike)):
+            path = Path(os.fsdecode(arguments[0])).absolute()
+            if any(map(path.is_relative_to, folders)):
+                written.add(path.name)
+
+    sys.addaudithook(heard)
+    return written
+
+
 def load(order: dict[str, Any]) -> Any:
     sys.path[:1], sys.argv = order["roots"], [order["file"] or order["module"]]
     sys.meta_path.insert(0, Absent(order["absent"]))
+    serve_from_memory(order["sources"])
+    written = watch_writes([str(Path.cwd()), order["mirror"]])
     name, where = order["name"], order["module"]
     if order["file"]:
         if "." in where:
@@ -68,6 +103,11 @@ def load(order: dict[str, Any]) -> Any:
         module, ended = _executed(where, order["file"])
     else:
         module, ended = importlib.import_module(where), False
+    if ended and written:  # They may be the right outputs, and would pass for the agent's work.
+        raise RefusedError(
+            f"{where} has no main guard, so each rollout would run it again and change "
+            f"{', '.join(sorted(written))}. Put that part under `if __name__ == '__main__':`."
+        )
     if not hasattr(module, name):
         raise RefusedError(f"{where} has no {name}" + " before its first call of harnessopt." * ended)
     agent = getattr(module, name)
@@ -146,8 +186,8 @@ def _text(answer: Any) -> str:
     return json.dumps(content, default=str) if isinstance(content, (dict, list)) else str(content or "")
 
 
-def main(path: Path) -> None:
-    order = json.loads(path.read_text(encoding="utf-8"))
+def main() -> None:
+    order = json.load(sys.stdin)
     said: dict[str, Any] = {}
     try:
         agent = load(order)
@@ -167,4 +207,4 @@ def main(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()
