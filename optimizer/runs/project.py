@@ -1,6 +1,7 @@
 """What a new run finds out about the user's project: its virtual environment, and its own agent."""
 
 import logging
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,8 +12,11 @@ from optimizer.errors import UsageError
 from optimizer.sandbox import open_sandbox
 from optimizer.sandbox.python import INSTALLED_IN
 from optimizer.sandbox.toolchain import EquippedSandbox, Toolchain
-from optimizer.sandbox.venv import Venv, editable_roots, find_venv
+from optimizer.sandbox.tree import walk
+from optimizer.sandbox.venv import CONFIG, Venv, editable_roots, find_venv
 from optimizer.settings import Settings
+
+_PROJECT_MARKS = (".git", "pyproject.toml", "setup.py", "tests")
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +25,7 @@ def with_venv(settings: Settings, tasks: Sequence[Task]) -> Settings:
     """An environment is found only in a folder that every task has, since a run has just one."""
     each = [_places(task) for task in tasks]
     common = [folder for folder in each[0] if all(folder in places for places in each)]
-    venv = settings.venv or find_venv(common)
+    venv = settings.venv or find_venv(filter(_is_python_project, common))
     if not isinstance(venv, Path):
         return settings
     places = {folder: inner for places in each for folder, inner in places.items()}
@@ -43,6 +47,16 @@ async def with_agents_kinds(settings: Settings) -> Settings:
     if not settings.plan.kinds:
         raise UsageError(f"The recipe edits nothing that the agent can use: {', '.join(kinds)}.")
     return settings
+
+
+def _is_python_project(folder: Path) -> bool:
+    """A folder of documents may hold an environment too, and work on those needs our libraries."""
+
+    def is_own(name: str, _is_folder: bool) -> bool:
+        return not (Path(name).name.startswith(".") or os.path.lexists(folder / name / CONFIG))
+
+    is_marked = any((folder / name).exists() for name in _PROJECT_MARKS)
+    return is_marked and any(name.endswith(".py") for name, _ in walk(folder, is_own))
 
 
 def _places(task: Task) -> dict[Path, str]:

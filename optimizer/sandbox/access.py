@@ -26,7 +26,7 @@ class Access:
     path: Sequence[Path] = ()
     """Folders that come first on PATH."""
     hidden: Sequence[Path] = ()
-    """Folders that stay unreadable although they lie inside a granted one."""
+    """Files and folders that stay unreadable although they lie inside a granted one."""
 
     @property
     def tmp(self) -> Path | None:

@@ -13,17 +13,26 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from optimizer.sandbox import project_site, python
-from optimizer.sandbox.venv import CONFIG, Venv, added_paths, finders
+from optimizer.sandbox.venv import CONFIG, Venv, added_paths, copied_roots, finders
 
 _PYTHON = re.compile(r"python[\d.]*t?")
 _SHEBANG = re.compile(rb"\A#!/\S*/python[\d.]*t?(?=\s)")
 _LARGEST_SCRIPT = 1 << 20
 _FRONT = """#!/bin/sh
-case "$1 $2" in
-.harness/*|*/.harness/*|"-m documents") exec {ours} "$@" ;;
-esac
+previous=
+for word; do
+    case "$previous $word" in
+    "-m documents") exec {ours} "$@" ;;
+    -[cm]" "*|"- "*) break ;;
+    *" .harness/"*|*/.harness/*) exec {ours} "$@" ;;
+    -[WX]" "*|*" -"*) previous=$word ;;
+    *) break ;;
+    esac
+done
 exec {theirs} "$@"
 """
+_ACTIVATE = "deactivate() { :; }\n"
+"""The environment is active already."""
 
 
 def overlay(venv: Venv, places: Mapping[Path, str], link: str) -> Path:
@@ -34,6 +43,9 @@ def overlay(venv: Venv, places: Mapping[Path, str], link: str) -> Path:
         "link": link,
         "places": {str(original): inner for original, inner in places.items()},
         "paths": list(map(str, added_paths(venv.packages))),
+        "copied": [
+            str(root) for root in copied_roots(venv.packages) if any(map(root.is_relative_to, places))
+        ],
         "finders": list(map(str, finders(venv.packages))),
     }
     programs = [(path.name, path.lstat().st_mtime_ns) for path in sorted(venv.folder.glob("bin/*"))]
@@ -65,7 +77,8 @@ def _lay_out(venv: Venv, draft: Path, final: Path) -> None:
     (draft / "bin").mkdir()
     for name in {"python", "python3", venv.packages.parent.name}:
         (draft / "bin" / name).symlink_to(venv.interpreter)
-    for program in venv.folder.glob("bin/*"):
+    (draft / "bin" / "activate").write_text(_ACTIVATE, encoding="utf-8")
+    for program in set(venv.folder.glob("bin/*")) - set(venv.activators):
         if not _PYTHON.fullmatch(program.name):
             _adopt(program, draft / "bin" / program.name, venv.folder, final)
     for name in ("include", "share"):
@@ -73,7 +86,7 @@ def _lay_out(venv: Venv, draft: Path, final: Path) -> None:
 
 
 def _adopt(program: Path, copy: Path, real: Path, final: Path) -> None:
-    """A script, `activate` too, gets the overlay's path in place of the real environment's."""
+    """A script gets the overlay's path in place of the real environment's."""
     is_small = program.is_file() and not program.is_symlink() and program.stat().st_size < _LARGEST_SCRIPT
     if not is_small or b"\0" in (text := program.read_bytes()):
         copy.symlink_to(program)

@@ -42,7 +42,7 @@ def start(overlay: str) -> None:
     site.addsitedir(plan["packages"])
     # `site` passes over a folder that the sandbox does not show, so the plan names them all.
     others = [entry for entry in sys.path[known:] if os.path.realpath(entry) not in plan["paths"]]
-    sys.path[known:] = [*others, *map(moved, plan["paths"])]
+    sys.path[known:] = [*map(moved, plan["copied"]), *others, *map(moved, plan["paths"])]
 
 
 def start_beside_ours() -> None:

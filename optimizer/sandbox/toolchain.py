@@ -33,7 +33,7 @@ class Toolchain:
         if self._venv:
             lines.append(
                 f"The project's Python environment, {self._link}, is active and read-only. `python` has only "
-                f"its libraries; `{python.HARNESS_PYTHON}` has pandas and the office libraries."
+                f"its libraries; for pandas and the office libraries, run `{python.HARNESS_PYTHON}`."
             )
         if self._mounts:
             on_path = " Their programs are on PATH." if self._mounted_path or self._programs else ""

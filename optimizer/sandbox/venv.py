@@ -1,12 +1,14 @@
 """A virtual environment of the user's. It is only read here: none of it runs outside the sandbox."""
 
 import ast
+import json
 import logging
 import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from optimizer.errors import UsageError
 from optimizer.sandbox.python import OUR_PACKAGES
@@ -52,12 +54,17 @@ class Venv:
         return [*inside, self.interpreter, *(self.interpreter.parent.parent / part for part in _PARTS[:-1])]
 
     @property
+    def activators(self) -> list[Path]:
+        """People add their keys to these scripts."""
+        return list(self.folder.glob("bin/*[aA]ctivate*"))
+
+    @property
     def hidden(self) -> list[Path]:
-        """A copy of harnessopt in it, which holds the graders."""
-        installed = any(self.packages.glob("harnessopt-*.dist-info"))
-        return [
-            self.packages / name for name in OUR_PACKAGES if installed and (self.packages / name).is_dir()
-        ]
+        """What may hold keys, and a copy of harnessopt, which holds the graders."""
+        paths = [*self.activators, *self.folder.glob("src/*/.git")]
+        if any(self.packages.glob("harnessopt-*.dist-info")):
+            paths += [self.packages / name for name in OUR_PACKAGES]
+        return sorted(path for path in paths if path.exists() and not path.is_symlink())
 
     @property
     def _holds_clones(self) -> bool:
@@ -100,6 +107,14 @@ def editable_roots(packages: Path) -> list[Path]:
                 path = Path(text.removesuffix("/__init__.py"))
                 roots += [path.parent] if path.exists() or Path(f"{path}.py").exists() else []
     return [root for root in dict.fromkeys(roots) if not root.is_relative_to(packages)]
+
+
+def copied_roots(packages: Path) -> list[Path]:
+    """The source folders of what was installed from a folder by copying, as `pip install .` does."""
+    records = (json.loads(_text(file)) for file in sorted(packages.glob("*.dist-info/direct_url.json")))
+    urls = (each["url"] for each in records if "dir_info" in each and not each["dir_info"].get("editable"))
+    folders = (Path(unquote(urlsplit(url).path)).resolve() for url in urls)
+    return [folder / "src" if (folder / "src").is_dir() else folder for folder in folders]
 
 
 def _pth_lines(packages: Path) -> Iterator[str]:

@@ -1,7 +1,10 @@
 """A repository's own environment and the mounts, as the agent, guards, checks and editor get them."""
 
+import json
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -10,9 +13,12 @@ from scenes import CAPABLE, cast, edit, is_editor, writes
 from scripted import Reply, ScriptedServer, bash, steps
 
 from harness_components.export.mapping import write_file
+from office_tasks import Task
 from optimizer.cli.main import cli
 from optimizer.errors import UsageError
 from optimizer.rollouts.folder import RunFolder
+from optimizer.runs.project import with_venv
+from optimizer.settings import Settings
 
 TASK = "Fix the failing tests"
 GUARD = """
@@ -133,10 +139,13 @@ def test_the_project_has_only_its_libraries_and_the_harness_has_ours(outputs, re
         "python -c 'import docx'",
         "python .harness/scripts/ours.py",
         "python -m documents .gitignore",
+        ". .venv/bin/activate && python -u -X utf8 .harness/scripts/ours.py",
+        "echo 'import docx' > a.py && python a.py ./.harness/scripts/ours.py",
     ]
-    (project, script, reader), *_ = outputs(*commands, input=repo, files=files)
+    (project, script, reader, with_options, as_argument), *_ = outputs(*commands, input=repo, files=files)
     assert "No module named 'docx'" in project
-    assert (script, ".venv/" in reader) == ("both", True)
+    assert "No module named 'docx'" in as_argument
+    assert (script, with_options, ".venv/" in reader) == ("both", "both", True)
 
 
 def test_an_environment_elsewhere_and_several_inputs(outputs, tmp_path):
@@ -149,6 +158,7 @@ def test_an_environment_elsewhere_and_several_inputs(outputs, tmp_path):
 
 def test_an_environment_that_nothing_ignores_is_not_copied(outputs, tmp_path):
     environment(tmp_path / "plain/env")
+    write_file(tmp_path / "plain/tests/test_it.py", "")
     [said], prompt, result = outputs("env/bin/python -c 'import only_here'", input=tmp_path / "plain")
     assert (said, "pyvenv.cfg" in prompt) == ("[no output]", False)
     assert not (result.out / "task/inputs/env").exists()
@@ -163,6 +173,37 @@ def test_the_environment_is_read_only_and_hides_harnessopt(outputs, repo):
     assert "the answers" not in hidden
     assert written.count("cannot touch") == 2
     assert "shop" not in original
+
+
+@pytest.mark.parametrize("sandbox", ["nono", pytest.param("bubblewrap", marks=pytest.mark.needs("bwrap"))])
+def test_a_run_inside_the_repository_finds_neither_its_settings_nor_its_keys(outputs, sandbox):
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:  # A command gets a /tmp of its own.
+        repo = repository(Path(folder).resolve() / "repo")
+        environment(repo / ".venv", repo)
+        for name in ("activate", "postactivate"):
+            write_file(repo / ".venv/bin" / name, "export MY_KEY=private")
+        commands = ["pytest -q", f"cd {repo} && cat .venv/bin/*activate", "cat .venv/bin/*activate"]
+        (tested, *read), *_ = outputs(*commands, input=repo, out=repo / "out", sandbox=sandbox)
+    assert "assert 7 == 10" in tested
+    assert "private" not in "".join(read)
+
+
+def test_an_install_that_copied_the_project_resolves_to_the_rollouts_copy_too(outputs, tmp_path):
+    repo = repository(tmp_path / "my repo")
+    packages = environment(repo / ".venv")
+    write_file(packages / "shop/__init__.py", FILES["src/shop/__init__.py"])
+    origin = json.dumps({"url": repo.as_uri(), "dir_info": {}})
+    write_file(packages / "shop-1.dist-info/direct_url.json", origin)
+    [said], *_ = outputs(f"{FIX} && python -m pytest -q", input=repo)
+    assert "1 passed" in said
+
+
+@pytest.mark.parametrize("files", [{"fetch.py": ""}, {".git/HEAD": ""}])
+def test_a_folder_of_documents_keeps_our_python_beside_an_environment(tmp_path, files):
+    environment(tmp_path / "venv")
+    for name, text in {"sales.csv": "", "venv/bin/activate_this.py": "", **files}.items():
+        write_file(tmp_path / name, text)
+    assert with_venv(Settings(), [Task(instruction=TASK, inputs=tmp_path)]).venv is None
 
 
 def test_none_leaves_it_out(outputs, repo):

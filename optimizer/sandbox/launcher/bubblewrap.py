@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 from . import relay, tmp
 from .job import MB, PRIVATE_FOLDERS, PRIVATE_MB, TMP, Job, is_within
@@ -21,7 +22,9 @@ def confine(job: Job) -> list[str]:
             is_shown = any(is_within(path, other) for other in granted if other != path)
             is_shown |= bool(job.tmp) and path.rpartition("/")[0] == TMP  # `tmp.prepare` makes this link.
             mounts[path] = [] if is_shown else ["--symlink", real, path]
-    covered = [*job.hidden]
+    files = [path for path in job.hidden if Path(path).is_file()]
+    mounts |= {path: ["--ro-bind", os.devnull, path] for path in files}
+    covered = [path for path in job.hidden if path not in files]
     if job.tmp:
         covered += tmp.prepare(job)
         mounts[TMP] = ["--bind", job.tmp, TMP]

@@ -29,7 +29,7 @@ class Job(NamedTuple):
     writable: list[str]
     readable: list[str]
     hidden: list[str]
-    """Folders that stay unreadable although they lie inside a granted one."""
+    """Files and folders that stay unreadable although they lie inside a granted one."""
     owner: int
     """The process id of harnessopt itself."""
     port: int

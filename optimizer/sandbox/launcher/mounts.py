@@ -40,9 +40,11 @@ def protect(job: Job) -> list[str]:
 
     _enter_namespace()
     _make_read_only(except_for=job.writable)
-    for folder in job.hidden:
-        if not is_needed(folder):
-            _cover(folder, READ_ONLY)
+    for path in job.hidden:
+        if Path(path).is_file():
+            _bind(os.devnull, path)
+        elif not is_needed(path):
+            _cover(path, READ_ONLY)
     private = [folder for folder in _PRIVATE if not is_needed(folder)]
     for folder in private:
         _cover(folder, 0)
@@ -79,8 +81,8 @@ def leave_network() -> None:
 def show_only(paths: list[str]) -> None:
     """After `protect`: nothing else exists for the command.
 
-    A command that may connect could otherwise reach this machine's Unix sockets. And outside agents look
-    for settings in every folder above their own, and fail on those that they can see but not read.
+    A command that may connect could otherwise reach this machine's Unix sockets. And programs such as
+    pytest look for settings in every folder above their own, and fail on those they can see but not read.
     """
     _cover(NEW_ROOT, 0)
     for path in sorted(paths):  # A folder before what lies inside it.

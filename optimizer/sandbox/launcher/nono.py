@@ -30,7 +30,7 @@ def confine(job: Job) -> list[str]:
     writable = [*job.writable, *DEVICES, *private]
     if own_network:
         mounts.leave_network()
-    if job.port and CAN_MOUNT:
+    if CAN_MOUNT and (job.port or not job.network):  # With the network open, Unix sockets stay in reach.
         mounts.show_only(["/dev", "/proc", *readable, *writable])
     may_connect = job.network or own_network
     capabilities = CapabilitySet()
@@ -43,7 +43,7 @@ def confine(job: Job) -> list[str]:
     if sys.platform == "linux":
         kernel.drop_privileges()
         landlock.hide(
-            [folder for folder in job.hidden if not _is_covered_in_tmp(folder)], granted=readable + writable
+            [path for path in job.hidden if not _is_covered_in_tmp(path)], granted=readable + writable
         )
         seccomp.install(network=may_connect, protected=[job.owner, os.getppid(), LAUNCHER])
         nono_py.apply_seccomp(capabilities)  # Plain `apply` lets UDP out.
@@ -56,9 +56,10 @@ def confine(job: Job) -> list[str]:
     return argv
 
 
-def _is_covered_in_tmp(folder: str) -> bool:
+def _is_covered_in_tmp(path: str) -> bool:
     """A mount has emptied it. Hiding it again would make every new file in /tmp unreadable."""
-    return is_within(folder, TMP) and not any(Path(folder).iterdir())
+    place = Path(path)
+    return is_within(path, TMP) and not (any(place.iterdir()) if place.is_dir() else place.is_file())
 
 
 def _allow(capabilities: CapabilitySet, paths: list[str], mode: AccessMode) -> None:
