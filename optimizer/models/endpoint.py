@@ -45,7 +45,7 @@ class Endpoint:
             form=variant.form or self.variant.form,
             stale=self.variant.stale | variant.stale,
         )
-        self.accepted |= {*parameters, *map(history.shape, messages)}
+        self.accepted |= {*parameters, *history.shapes(messages)}
         self._longest = max(self._longest, estimate_json(messages))
 
     def may_overflow(self, messages: Sequence[Message]) -> bool:
@@ -59,7 +59,7 @@ class Endpoint:
         tried = [refused.messages(messages)]
         if signed := set(filter(None, map(history.signature, tried[0]))):
             yield replace(refused, stale=refused.stale | signed)
-        if not self.accepted.issuperset(map(history.shape, tried[0])):
+        if not self.accepted.issuperset(history.shapes(tried[0])):
             for variant in (replace(refused, form=form) for form in history.FORMS):
                 if (reformed := variant.messages(messages)) not in tried:
                     tried.append(reformed)

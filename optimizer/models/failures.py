@@ -1,5 +1,6 @@
 """What a failed call means: wait and try again, ask in another way, or stop and name the cause."""
 
+import json
 import random
 import re
 import time
@@ -24,7 +25,14 @@ _NO_TOOLS = re.compile(
     re.I,
 )
 _NO_SCHEMA = re.compile(r"response_format|json.schema|JSON mode|output_(format|config\.format)", re.I)
-_BAD_KEY = re.compile(r"api_key client option|Missing (credentials|.{0,30}API key)|API key expired", re.I)
+_BAD_KEY = re.compile(
+    r"api_key client option|Missing (credentials|.{0,30}API key)"
+    r"|API.key.(expired|not valid|invalid)|(incorrect|invalid).API.key",
+    re.I,
+)
+_FILTERED = re.compile(r"content_filter|content_policy")
+_ECHOES = ("input", "failed_generation")
+"""Fields in which a refusal repeats the request or the reply, whose words say nothing about its cause."""
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance|API usage limits", re.I)
 _NO_MODEL = re.compile(r"not a valid model|invalid model|model not exist", re.I)
 _BAD_CALL = re.compile(r"MALFORMED_FUNCTION_CALL|tool_use_failed|pars(e|ing) tool call", re.I)
@@ -90,6 +98,7 @@ def explain(error: Exception, model: Model, sent: Collection[str], accepted: Col
     # Providers like to quote a wrong key back.
     keys = [model.api_key.get_secret_value()] if model.api_key else []
     cause = without_secrets(" ".join((summary if _quotes(summary, body) else said).split()), keys)[:500]
+    said = _without_echoes(body) or said
     endpoint = model.settings.api_base
     where = f"{model.label} at {without_secrets(endpoint, keys)}" if endpoint else model.label
     rejected = status in (400, 404, 413, 422)
@@ -121,12 +130,21 @@ def explain(error: Exception, model: Model, sent: Collection[str], accepted: Col
         passing.retry_after, passing.rate_limited = _asked_wait(error), status == 429
         passing.crashed = real_status == 500 and bool(body)
         return passing
+    if isinstance(error, provider.litellm().ContentPolicyViolationError) or _FILTERED.search(said):
+        return ModelError(refusal)
     for parameter, word in _EXPENDABLE.items():
         if parameter in sent and re.search(word, said):
             return ParameterError(refusal, parameter)
-    if rejected and not isinstance(error, provider.litellm().ContentPolicyViolationError):
-        return UnexplainedError(refusal, sent)
-    return ModelError(refusal)
+    return UnexplainedError(refusal, sent) if rejected else ModelError(refusal)
+
+
+def _without_echoes(body: str) -> str | None:
+    """None if the body has no echo."""
+    with suppress(ValueError):
+        kept = json.loads(body, object_hook=lambda part: {k: v for k, v in part.items() if k not in _ECHOES})
+        if kept != json.loads(body):
+            return json.dumps(kept)
+    return None
 
 
 def _quotes(summary: str, body: str) -> bool:

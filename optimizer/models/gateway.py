@@ -162,8 +162,7 @@ class Gateway:
         try:
             # litellm may change what it is given, which would change the next request's digest.
             response = await provider.send(model, **copy.deepcopy(request), **parameters)
-            callable_tools = [] if parameters.get("tool_choice") == "none" else call.tools
-            reply = replies.read(model, response, held.input, callable_tools)
+            reply = replies.read(model, request | parameters, response, held.input)
         except asyncio.CancelledError:
             close("It was interrupted.", lost=True)
             raise

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import pairwise
 
 from optimizer.models.model import NO_REPLY, Message, well_formed
 from optimizer.support.json_files import json_object
@@ -59,10 +60,12 @@ def signature(message: Message) -> str | None:
     return _mark(signed) if signed else None
 
 
-def shape(message: Message) -> str:
-    """The message's role and fields, which is what a strict server judges it by."""
-    in_calls = {field for call in message.get("tool_calls") or () for field in call}
-    return " ".join([message["role"], *sorted({*message, *in_calls})])
+def shapes(messages: Sequence[Message]) -> Iterator[str]:
+    """What a strict server judges messages by: their fields, and which role follows which."""
+    for message in messages:
+        in_calls = {field for call in message.get("tool_calls") or () for field in call}
+        yield " ".join([message["role"], *sorted({*message, *in_calls})])
+    yield from (f"{second['role']} after {first['role']}" for first, second in pairwise(messages))
 
 
 def keeping(message: Message, extras: Collection[str] = ()) -> Message:
@@ -101,8 +104,25 @@ def _no_empty_text(messages: list[Message]) -> list[Message]:
     ]
 
 
+def _taking_turns(messages: list[Message]) -> list[Message]:
+    """Pictures follow a tool's result as a user's message, and Mistral wants the model's turn between."""
+    sent: list[Message] = []
+    for message in _bare(messages):
+        if sent and (sent[-1]["role"], message["role"]) == ("tool", "user"):
+            sent.append({"role": "assistant", "content": "I will look."})
+        sent.append(message)
+    return sent
+
+
 Form = Callable[[list[Message]], list[Message]]
-FORMS: tuple[Form, ...] = (_thoughts_only, _bare, _reasoning_everywhere, _named_results, _no_empty_text)
+FORMS: tuple[Form, ...] = (
+    _thoughts_only,
+    _bare,
+    _reasoning_everywhere,
+    _named_results,
+    _no_empty_text,
+    _taking_turns,
+)
 """For a server that refuses its own replies as litellm records them, in the order in which they are tried."""
 
 

@@ -24,8 +24,8 @@ _BROKEN_OFF = re.compile(
 """Finish reasons that litellm reports as a plain `stop`."""
 
 
-def read(model: Model, response: Any, input_estimate: int, tools: Sequence[dict[str, Any]]) -> Reply:
-    """`tools` are those that the model was free to call."""
+def read(model: Model, request: dict[str, Any], response: Any, input_estimate: int) -> Reply:
+    """`request` is all that was sent: messages, tools and parameters."""
     if not response.choices:
         raise ValueError("its answer held no reply")
     choice = response.choices[0]
@@ -35,7 +35,9 @@ def read(model: Model, response: Any, input_estimate: int, tools: Sequence[dict[
     usd = provider.charged(model, counts)
     if usd is None:
         usd = provider.price(model, usage, counts.get("cache_creation_input_tokens") or 0)
-    message = _sorted_out(written, tools)
+    # A reply that met the limit may be all thought, if its template opened the thinking.
+    tools = [] if choice.finish_reason == "length" else callable_in_text(request.get("tools", []), request)
+    message = _sorted_out(written, tools, request["messages"])
     own_reason = (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason") or ""
     lost_call = choice.finish_reason == "tool_calls" and not message.get("tool_calls")
     broken = lost_call or bool(_BROKEN_OFF.search(own_reason))
@@ -46,6 +48,11 @@ def read(model: Model, response: Any, input_estimate: int, tools: Sequence[dict[
         usage=usage.model_copy(update={"usd": usd}),
         extra_thinking=0 if usage.estimated else usage.output - (counts.get("completion_tokens") or 0),
     )
+
+
+def callable_in_text(tools: Sequence[dict[str, Any]], options: dict[str, Any]) -> Sequence[dict[str, Any]]:
+    """None where calls were ruled out, or where the text was asked for as JSON and may look like a call."""
+    return [] if options.get("tool_choice") == "none" or "response_format" in options else tools
 
 
 def objection(reply: Reply, tools: Sequence[dict[str, Any]]) -> str:
@@ -81,7 +88,7 @@ def _usage(counts: dict[str, Any], input_estimate: int, message: Message) -> Usa
     )
 
 
-def _sorted_out(message: Message, tools: Sequence[dict[str, Any]]) -> Message:
+def _sorted_out(message: Message, tools: Sequence[dict[str, Any]], earlier: Sequence[Message]) -> Message:
     """The message with its thinking and its calls in their own fields, where the server left them as text."""
     if not isinstance(written := message.get("content"), str):
         return message
@@ -89,8 +96,15 @@ def _sorted_out(message: Message, tools: Sequence[dict[str, Any]]) -> Message:
     if thinking:
         message = {"reasoning_content": thinking, **message}
     if tools and not message.get("tool_calls"):
-        text, found = split_calls(text, tools)
+        prose, found = split_calls(text, tools)
         mark = hashlib.sha256(written.encode()).hexdigest()[:7]
-        if calls := [function_call(f"{mark}{index:02}", *call) for index, call in enumerate(found)]:
-            message = {**message, "tool_calls": calls}
+        calls = [function_call(f"{mark}{index:02}", *call) for index, call in enumerate(found)]
+        if calls and not _is_copied(text.removeprefix(prose), earlier):
+            return {**message, "content": prose, "tool_calls": calls}
     return {**message, "content": text}
+
+
+def _is_copied(calls: str, earlier: Sequence[Message]) -> bool:
+    """Whether the model may only be quoting what a tool has shown it."""
+    results = (str(message["content"]) for message in earlier if message["role"] == "tool")
+    return any("".join(calls.split()) in "".join(result.split()) for result in results)

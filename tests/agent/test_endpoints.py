@@ -63,6 +63,20 @@ def test_a_call_that_arrives_as_text_is_run_but_not_one_in_thought(finishes):
     assert [message["role"] for message in requests[1].messages[2:]] == ["assistant", "tool"]
 
 
+WRONG = '<tool_call>{"name": "bash", "arguments": {"command": "touch wrong"}}</tool_call>'
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        [bash(f"echo '{WRONG}'"), f"The file holds:\n{WRONG}"],
+        [Reply(f"Perhaps\n{WRONG}", finish_reason="length")],
+    ],
+)
+def test_a_call_that_may_be_a_quotation_or_a_thought_is_not_run(finishes, replies):
+    finishes(in_order(*replies, bash(ADD_UP)))
+
+
 @pytest.mark.parametrize(
     "thought",
     [

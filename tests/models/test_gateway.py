@@ -9,9 +9,10 @@ from optimizer.errors import BudgetSpentError, ModelError, UsageError
 from optimizer.models import provider
 from optimizer.models.budget import Budget
 from optimizer.models.connect import Models
+from optimizer.models.failures import AccessError
 from optimizer.models.gateway import ATTEMPTS, Gateway
 from optimizer.models.ledger import CallTag, Ledger
-from optimizer.models.model import ModelSettings, Usage
+from optimizer.models.model import ModelSettings, Usage, function_call, function_tool, picture_parts
 
 AT_ONCE = {"Retry-After": "0"}
 
@@ -199,3 +200,60 @@ def test_a_call_that_reached_no_server_costs_nothing(ledger, monkeypatch):
         pass
     complete(ledger, server)
     assert [row["state"] for row in ledger.rows()] == ["failed"]
+
+
+@pytest.mark.parametrize(
+    ("said", "kind"),
+    [
+        ({"message": "API key not valid. Please pass a valid API key."}, AccessError),
+        ({"message": "Incorrect API key provided"}, AccessError),
+        ({"message": "The prompt was filtered.", "code": "content_filter"}, ModelError),
+    ],
+)
+def test_a_bad_key_or_a_filter_with_status_400_is_not_tried_again(ledger, said, kind):
+    with ScriptedServer(lambda request: Failure(400, body={"error": said})) as server:
+        [error] = complete(ledger, server)
+    assert (type(error), len(server.requests)) == (kind, 1)
+
+
+@pytest.mark.parametrize("words", ["Sum the credit balance column", "Explain a context window"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        lambda words: {"detail": [{"loc": ["seed"], "input": words}]},
+        lambda words: {
+            "error": {"message": "Failed.", "code": "tool_use_failed", "failed_generation": words}
+        },
+    ],
+)
+def test_words_that_a_refusal_only_repeats_are_not_its_cause(ledger, body, words):
+    with ScriptedServer(lambda r: Failure(400, body=body(words)) if "seed" in r.body else "fine") as server:
+        [reply] = complete(ledger, server)
+    assert not isinstance(reply, Exception)
+
+
+def test_a_picture_reaches_a_server_that_takes_no_user_after_a_tool(ledger):
+    def strict(request):
+        roles = " ".join(message["role"] for message in request.messages)
+        return Failure(400, "Unexpected role") if "tool user" in roles else "fine"
+
+    picture = {"role": "user", "content": picture_parts("a.png:", b"jpeg")}
+    messages = [
+        {"role": "user", "content": "Look."},
+        {"role": "assistant", "tool_calls": [function_call("a", "read", "{}")]},
+        {"role": "tool", "tool_call_id": "a", "content": "It follows."},
+    ]
+    with ScriptedServer(strict) as server:
+        model, gateway = connect("scripted", api_base=server.url), Gateway(ledger)
+        for sent in (messages, [*messages, picture]):
+            reply = asyncio.run(gateway.complete(model, sent, CallTag("a", "agent", "reference")))
+    assert (reply.text, server.requests[-1].messages[-1]) == ("fine", picture)
+
+
+def test_an_answer_asked_for_as_json_is_no_call(ledger):
+    plan, asked = '{"name": "search", "arguments": {}}', [{"role": "user", "content": "Plan."}]
+    options = {"tools": [function_tool("search", "", None)], "response_format": {"type": "json_object"}}
+    with ScriptedServer(lambda request: plan) as server:
+        model, tag = connect("scripted", api_base=server.url), CallTag("a", "agent", "reference")
+        reply = asyncio.run(Gateway(ledger).complete(model, asked, tag, **options))
+    assert reply.text == plan and not reply.calls

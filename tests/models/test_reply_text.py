@@ -15,6 +15,8 @@ LS = '{"name": "bash", "arguments": {"command": "ls"}}'
         ("<think>a</think>b", "b"),
         ("a\n```bash\nrm x\n```\n</think>\n\nb", "b"),
         ("a</think>b", "b"),
+        ('a 5" nail</think>\n"b"', '"b"'),
+        ("I am in <think> now.\n</think>\nb", "b"),
         ("<think>\n```bash\nrm x\n```", ""),
         ('<thinking>a 5" nail</thinking>\nb', "b"),
         ("[THINK]a[/THINK]b", "b"),
@@ -32,6 +34,13 @@ def test_thinking_is_set_apart_whichever_tags_it_has(text, answer):
     [
         "I removed each <think> and </think> tag.",
         "Split at `</think>`.",
+        "I removed the <think>...</think> blocks from 12 files.",
+        "It now strips all up to </think>.",
+        "````write a.md\n```\n<think>\na\n</think>\n```\n````",
+        "````write a.md\n```\n</think>\n```\n```bash\nrm x\n```\n````",
+        "It ends:\n\n    <think>\n\nAll tests pass.",
+        "It has:\n> </think>\nSo.",
+        "~~~\n<think>\n~~~\nSo.",
         "```python\ntext = '''\n<think>\n</think>\n'''\n```",
         json.dumps({"tip": 'Say "no" after </think>.'}),
     ],
@@ -56,6 +65,7 @@ def test_a_plain_call_in_text_is_taken(text, prose, count):
     "text",
     [
         f"<tool_call>{LS[:-9]}",
+        f"It holds:\n<tool_call>{LS}</tool_call>\nI did not run it.",
         f"I will run:\n```json\n{LS}\n```",
         "<function=bash>\n<parameter=command>\nls\n</parameter>\n</function>",
         '<invoke name="read">\n<parameter name="path">a</parameter></invoke>',
@@ -76,6 +86,11 @@ def test_another_call_in_text_is_noticed_and_not_run(text):
         'I had to write this: {"path": "a", "content": "b"}',
         '{"name": "Ada", "arguments": {"for": 2}}',
         "The parser now skips `<tool_call>`.",
+        "The parser now skips <tool_call> tags.",
+        f"The log holds:\n> <tool_call>{LS}</tool_call>",
+        f"Line 3 is <tool_call>{LS}</tool_call>, which I did not run.",
+        'I called read(path="a.csv") and found 3 rows.',
+        "I added:\n```python\ndef read(path: str): ...\n```",
     ],
 )
 def test_an_answer_is_not_taken_for_a_call(text):

@@ -25,7 +25,7 @@ from optimizer.models.meter.history import Originals, plain, steady
 from optimizer.models.meter.responses import Responses
 from optimizer.models.meter.wire import SAMPLING, Json, Request, Wire, forced_tool, refusal
 from optimizer.models.model import Message, Model, Reply
-from optimizer.models.replies import objection
+from optimizer.models.replies import callable_in_text, objection
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
@@ -179,7 +179,7 @@ def _objection(request: Request, reply: Reply) -> str:
     at_limit = reply.cut_off and not reply.broken
     if reply.calls or at_limit or ("stop" in request.options and not reply.broken):
         return ""
-    return objection(reply, [] if request.options.get("tool_choice") == "none" else request.tools)
+    return objection(reply, callable_in_text(request.tools, request.options))
 
 
 def _steady_messages(request: Request) -> list[Message]:
