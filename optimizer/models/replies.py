@@ -31,7 +31,7 @@ def read(model: Model, request: dict[str, Any], response: Any, input_estimate: i
     choice = response.choices[0]
     written = well_formed(choice.message.model_dump(exclude_none=True))
     counts = response.usage.model_dump() if getattr(response, "usage", None) else {}
-    usage = _usage(counts, input_estimate, written)
+    usage = _usage(model, counts, input_estimate, written)
     usd = provider.charged(model, counts)
     if usd is None:
         usd = provider.price(model, usage, counts.get("cache_creation_input_tokens") or 0)
@@ -69,11 +69,13 @@ def objection(reply: Reply, tools: Sequence[dict[str, Any]]) -> str:
     return ""
 
 
-def _usage(counts: dict[str, Any], input_estimate: int, message: Message) -> Usage:
+def _usage(model: Model, counts: dict[str, Any], input_estimate: int, message: Message) -> Usage:
     read, completion = counts.get("prompt_tokens") or 0, counts.get("completion_tokens") or 0
     if not read:
         return Usage(input=input_estimate, output=completion or estimate_json(message), estimated=True)
     reasoning = (counts.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0
+    if str(provider.provider_of(model.name)).startswith("bedrock"):
+        reasoning = min(reasoning, completion)  # It is litellm's own estimate, which may be too high.
     # Some servers count thinking only in the total, or only in the details.
     output = max(
         completion + (reasoning if reasoning > completion else 0), (counts.get("total_tokens") or 0) - read
@@ -92,7 +94,8 @@ def _sorted_out(message: Message, tools: Sequence[dict[str, Any]], earlier: Sequ
     """The message with its thinking and its calls in their own fields, where the server left them as text."""
     if not isinstance(written := message.get("content"), str):
         return message
-    thinking, text = split_thinking(written)
+    prompt = str([each["content"] for each in earlier if each["role"] in ("system", "user")])
+    thinking, text = split_thinking(written, prompt)
     if thinking:
         message = {"reasoning_content": thinking, **message}
     if tools and not message.get("tool_calls"):

@@ -10,14 +10,19 @@ from optimizer.support.json_files import json_object
 _THINKING_TAG = re.compile(r"<(/?)(?:\w+:)?(?:think|thinking|thought)>|\[(/?)THINK\]")
 _CALL_TAG = re.compile(r"<tool_call>\s*")
 _CALL_END = re.compile(r"\s*(?:</tool_call>)?\s*")
-_FENCE = re.compile(r"(?m)^ *(`{3,}|~{3,})([^`\n]*)$")
+_FENCE = re.compile(r"(?m)^( *)(`{3,}|~{3,})([^`\n]*)$")
 
 
-def split_thinking(text: str) -> tuple[str, str]:
-    """The thinking and the answer. A template may have opened the thinking, and a limit may have ended it."""
+def split_thinking(text: str, prompt: str = "") -> tuple[str, str]:
+    """The thinking and the answer. A template may have opened the thinking, and a limit may have ended it.
+
+    A tag that the prompt shows is the caller's format, except for `<think>`, which models write unasked.
+    """
     thoughts: list[str] = []
     answer, position, thinking, spoken_of = "", 0, False, False
     for tag in _THINKING_TAG.finditer(text):
+        if (opening := tag[0].replace("/", "")) != "<think>" and opening in prompt:
+            continue
         since, closes = text[position : tag.start()], bool(tag[1] or tag[2])
         before, after = answer + since, text[tag.end() :]
         line, rest_of_line = before.rpartition("\n")[2], after.partition("\n")[0]
@@ -106,11 +111,11 @@ def _is_quoted(before: str, after: str) -> bool:
 
 
 def _is_fenced(before: str) -> bool:
-    """A block may hold other fences. Only a bare one, at least as long as its own, closes it."""
-    opening = ""
-    for fence, label in _FENCE.findall(before):
+    """A block may hold other fences. Only a bare one, no shorter and hardly more indented, closes it."""
+    opening, depth = "", 0
+    for indent, fence, label in _FENCE.findall(before):
         if not opening:
-            opening = fence
-        elif fence.startswith(opening) and not label.strip():
+            opening, depth = fence, len(indent)
+        elif fence.startswith(opening) and not label.strip() and len(indent) < depth + 4:
             opening = ""
     return bool(opening)

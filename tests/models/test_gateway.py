@@ -13,6 +13,7 @@ from optimizer.models.failures import AccessError
 from optimizer.models.gateway import ATTEMPTS, Gateway
 from optimizer.models.ledger import CallTag, Ledger
 from optimizer.models.model import ModelSettings, Usage, function_call, function_tool, picture_parts
+from optimizer.models.replies import read
 
 AT_ONCE = {"Retry-After": "0"}
 
@@ -257,3 +258,20 @@ def test_an_answer_asked_for_as_json_is_no_call(ledger):
         model, tag = connect("scripted", api_base=server.url), CallTag("a", "agent", "reference")
         reply = asyncio.run(Gateway(ledger).complete(model, asked, tag, **options))
     assert reply.text == plan and not reply.calls
+
+
+def test_tags_that_the_prompt_asks_for_stay_in_the_answer(ledger):
+    answer, asked = "<thought>Add.</thought>\n<sum>2</sum>", "Reply with <thought>...</thought> and <sum>."
+    with ScriptedServer(lambda request: f"Hm.\n</think>\n{answer}") as server:
+        model, tag = connect("scripted", api_base=server.url), CallTag("a", "agent", "reference")
+        reply = asyncio.run(Gateway(ledger).complete(model, [{"role": "user", "content": asked}], tag))
+    assert reply.text == answer
+
+
+def test_thinking_that_litellm_overestimates_for_bedrock_is_not_billed_twice():
+    usage = {"inputTokens": 100, "outputTokens": 50, "totalTokens": 150}
+    litellm = provider.litellm()
+    counted = litellm.AmazonConverseConfig().transform_usage(usage, reasoning_content="語" * 80)
+    response = litellm.ModelResponse(choices=[{"message": {"content": "fine"}}], usage=counted)
+    model = connect("bedrock/us.deepseek.r1-v1:0")
+    assert read(model, {"messages": []}, response, 100).usage.output == 50

@@ -40,6 +40,7 @@ def test_thinking_is_set_apart_whichever_tags_it_has(text, answer):
         "````write a.md\n```\n</think>\n```\n```bash\nrm x\n```\n````",
         "It ends:\n\n    <think>\n\nAll tests pass.",
         "It has:\n> </think>\nSo.",
+        "```python\ntext = '''\n    ```\n</think>\n'''\n```",
         "~~~\n<think>\n~~~\nSo.",
         "```python\ntext = '''\n<think>\n</think>\n'''\n```",
         json.dumps({"tip": 'Say "no" after </think>.'}),
