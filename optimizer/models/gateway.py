@@ -14,7 +14,7 @@ import tenacity
 
 from optimizer.errors import BudgetSpentError
 from optimizer.models import failures, provider, replies
-from optimizer.models.budget import SHORTEST_USEFUL_REPLY, Budget, cost
+from optimizer.models.budget import SHORTEST_USEFUL_REPLY, Budget, against_budget, cost
 from optimizer.models.endpoint import Endpoint, Variant
 from optimizer.models.history import with_note
 from optimizer.models.ledger import CallTag, Ledger
@@ -54,8 +54,7 @@ class Gateway:
         self._on_reply = on_reply
         self._endpoints: dict[Model, Endpoint] = defaultdict(Endpoint)
         ledger.migrate()
-        tokens, usd = ledger.bill()
-        self.budget.charge(tokens.total + tokens.lost_tokens, None if usd is None else usd + tokens.lost_usd)
+        self.budget.charge(*against_budget(ledger.bill()))
         self.budget.refused |= ledger.has_refusal()
 
     async def complete(
