@@ -1,6 +1,7 @@
 """A repository with a src layout, a failing test, and a real virtual environment in which it is editable."""
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -32,6 +33,8 @@ def install():
 
 
 def git(folder, *words):
+    if not shutil.which("git"):
+        pytest.skip("needs git")
     name = ["-c", "user.name=t", "-c", "user.email=t@localhost"]
     subprocess.run(["git", "-C", folder, *name, *words], check=True, capture_output=True)
 
