@@ -61,11 +61,12 @@ def skill(name, body, description="Use for this kind of task."):
     return {f"skills/{name}/SKILL.md": f"---\nname: {name}\ndescription: {description}\n---\n\n{body}\n"}
 
 
-def writes(*edits):
+def writes(*edits, one_a_step=False):
     """An agentic editor that writes these edits and its notes."""
     files = {"edits/notes.toml": NOTES} | {path: text for each in edits for path, text in each.items()}
     calls = [("write", {"path": path, "content": text}) for path, text in files.items()]
-    return lambda request: steps(request, Reply(calls=calls), "The edits are written.")
+    replies = [Reply(calls=[call]) for call in reversed(calls)] if one_a_step else [Reply(calls=calls)]
+    return lambda request: steps(request, *replies, "The edits are written.")
 
 
 def says(verdict="helped", **by_edit):

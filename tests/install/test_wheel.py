@@ -63,7 +63,7 @@ def check_the_commands(folder):
         return {"adopt": [name for name in wanted if f"- {name}:" in request.prompt], "write": "nothing"}
 
     (folder / "harnessopt.toml").write_text(WEAK_TOML)
-    with ScriptedServer(cast(agent, Plan=plan)) as server:
+    with ScriptedServer(cast(agent, Plan=plan, Capital=lambda _: {"city": "Paris"})) as server:
         model = ("--model", "openai/scripted", "--api-base", server.url)
         result = json.loads(harnessopt("optimize", TASK, *model, "--out", "run", "--json").stdout)
         harnessopt("doctor", *model)

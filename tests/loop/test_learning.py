@@ -112,7 +112,7 @@ def test_with_no_capable_reviewer_stock_components_still_give_a_warm_start(play)
         return works(request) if guidance in request.system else narrates(request)
 
     adopts = edit("make-real-calls", adopt="make-real-calls", description="As Okonkwo wants.")
-    editor = writes(adopts, edit("mine", {"memory.md": "Be brief."}, scope="domain"))
+    editor = writes(adopts, edit("mine", {"memory.md": "Be brief."}, scope="domain"), one_a_step=True)
     _, server = play(cast(agent, editor), **weak)
     [case] = Library().list()
     assert [(t.component.name, t.verdict, t.evidence) for t in case.edits] == [

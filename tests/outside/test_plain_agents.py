@@ -19,6 +19,7 @@ from optimizer.models.meter.history import plain
 from optimizer.models.meter.server import WIRES
 from optimizer.models.model import Reply, Usage, function_call
 from optimizer.sandbox import Access, open_sandbox
+from optimizer.sandbox.python import environment
 
 pytestmark = pytest.mark.slow
 
@@ -99,7 +100,8 @@ def work_in_export(agent, tmp_path, users_python, files, script, last_heard):
             writable=[project],
             readable=[*program.readable, users_python.parent],
             programs=program.tools,
-            env={**env, "PATH": path},
+            # The sandbox's own relay needs its Python, last of all.
+            env={**env, "PATH": f"{path}:{environment() / 'bin'}"},
             port=port,
         )
         try:
