@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from .errors import Refusal
 from .excerpt import Oddities
@@ -14,21 +15,30 @@ from .limits import MAX_CHARACTERS, MAX_FILE, MEGABYTE
 
 _LONGEST_SEARCHED = 20 * MEGABYTE
 _LEAST_ROOM_FOR_ODD_ROWS = 600
+_FOREIGN = re.compile(rb"[\x80-\xff]{4}|[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}")
+"""What is no Western text in Windows-1252: a run of special characters, or a letter in UTF-8."""
 _FIGURE = re.compile(r"[^\w]*\d[\d\W]*")
 
 
 def decode(data: bytes) -> str:
     """UTF-8, UTF-16 or Windows-1252."""
+    return _decoded(data).unicode_markup or ""
+
+
+def _decoded(data: bytes) -> Any:
     from bs4.dammit import UnicodeDammit
 
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
 
 
 def lines(path: Path, view: View) -> Iterator[str]:
     wanted = 4 * (min(max(view.limit or MAX_CHARACTERS, 0), MAX_CHARACTERS) + 1000)
     with path.open("rb") as file:
         data = file.read(wanted)
-    text = decode(data[: _whole_characters(data)] if len(data) == wanted else data)
+    read = _decoded(data[: _whole_characters(data)] if len(data) == wanted else data)
+    text = read.unicode_markup or ""
+    if "\0" not in text and not str(read.original_encoding).startswith("utf") and _FOREIGN.search(data):
+        raise Refusal("text in mixed encodings, or in one that is not read; save it as UTF-8")
     if "\0" in text:
         raise Refusal("binary, or UTF-16 with no byte order mark (if so, save it as UTF-8)")
     return (line.removesuffix("\n") for line in io.StringIO(text, newline=None))

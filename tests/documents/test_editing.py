@@ -123,6 +123,7 @@ def test_a_small_change_to_a_large_total_is_stored(tmp_path, alone):
         ('=IF(SUM(A1:B1)=C1,"OK","CHECK")', None),
         ('="Rate "&0.07*100&"%"', None),
         ("=FLOOR(C1,A1)", None),
+        ("=SUM(A1:B1*A1:B1)", None),
         ("=MAXIFS(A1:C1,A1:C1,0.1)", None),
         ('=IF(AND(A1<B1,Z9=""),Z9&"yes"&A1,"no")', "yes0.1"),
         ('=SUMPRODUCT((A1:C1>A1)*1)+COUNTIF(A1:C1,">"&B1)', 3),

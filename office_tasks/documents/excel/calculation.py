@@ -95,7 +95,7 @@ def _believable(
     doubtful = downstream(path, calling(answer.unknown, formulas), formulas)
     differing = _miscalculated(engine, original) & formulas.keys() if original else set()
     for places, cause in (
-        (answer.inexact, "turns on rounding"),
+        (answer.inexact, "turns on rounding or arrays"),
         (differing, "does not come out as it was stored"),
     ):
         if places - doubtful:

@@ -15,7 +15,7 @@ from .. import libreoffice
 from ..errors import Refusal
 from .book import open_book
 from .cells import EMPTY, address
-from .formulas import calls, functions, is_excels, rounded
+from .formulas import calls, functions, is_excels, needs_array, rounded
 from .results import Cells, Place, agree, filled_by, formula_cells
 from .sheet_xml import SheetXml, serialize
 
@@ -33,7 +33,7 @@ class Answer(NamedTuple):
     unknown: set[str]
     """The functions that the engine does not know."""
     inexact: set[Place]
-    """The cells whose result turns on the last digit of a binary fraction, which Excel ignores."""
+    """The cells whose result turns on rounding or on arrays, which Excel treats otherwise."""
 
 
 Engine = Callable[[Path, Cells], Answer]
@@ -47,6 +47,8 @@ def _formualizer(path: Path, formulas: Cells) -> Answer:
     results = _recalculated(path.read_bytes(), formulas)
     names = {name for cell in formulas.values() for name in functions(cell.formula)}
     inexact = calling(names & _STEPPING, formulas)
+    if not libreoffice.find_program():  # Otherwise the engines' disagreement finds these.
+        inexact |= {place for place, cell in formulas.items() if not cell.fills and needs_array(cell.formula)}
     if probe := _with_rounding(path, formulas):
         others = _recalculated(probe, formulas)
         inexact |= {place for place in formulas if not agree(results[place], others[place])}

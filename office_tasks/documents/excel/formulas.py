@@ -11,6 +11,8 @@ _QUOTED = r""""[^"]*"|'[^']*'|\[[^\]]*\]"""
 _CALL = re.compile(rf"{_QUOTED}|([A-Za-z_][\w.]*)\(")
 _UNPREFIXED = FORMULAE | {"AGGREGATE", "NUMBERSTRING"}
 _ROUNDING_OPERATORS = {"=", "<>", "<", ">", "<=", ">=", "&"}
+_RANGE_AS_OPERAND = re.compile(r":\$?[A-Z]+\$?\d*\s*[-+*/^&<>=]|[-+*/^&<>=]\s*(?:\w*!)?\$?[A-Z]+\$?\d*:")
+_TAKE_ARRAYS = {"SUMPRODUCT", "AGGREGATE", "LOOKUP", "MMULT", "_XLFN.XLOOKUP"}
 _LONGEST_ROUNDED = 8000
 
 
@@ -31,6 +33,14 @@ def is_excels(function: str) -> bool:
 def prefixed(formula: str) -> str:
     return _CALL.sub(
         lambda call: "_xlfn." * bool(call[1] and not is_excels(call[1].upper())) + call[0], formula
+    )
+
+
+def needs_array(formula: str) -> bool:
+    """Whether it does sums on a whole range. Outside an array formula, Excel takes one cell of that."""
+    return (
+        bool(_RANGE_AS_OPERAND.search(re.sub(_QUOTED, "", formula[1:])))
+        and not functions(formula) & _TAKE_ARRAYS
     )
 
 
