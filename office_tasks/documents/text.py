@@ -15,8 +15,11 @@ from .limits import MAX_CHARACTERS, MAX_FILE, MEGABYTE
 
 _LONGEST_SEARCHED = 20 * MEGABYTE
 _LEAST_ROOM_FOR_ODD_ROWS = 600
-_FOREIGN = re.compile(rb"[\x80-\xff]{4}|[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}")
-"""What is no Western text in Windows-1252: a run of special characters, or a letter in UTF-8."""
+_FOREIGN = re.compile(
+    rb"([\x80-\xff])(?!\1)[\x80-\xff]{3}|(?:[\x81-\x9f][\x40-\x7e\xa0-\xfc]){3}"
+    rb"|[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}"
+)
+"""What Western text in Windows-1252 never has: a word in another script, or a letter in UTF-8."""
 _FIGURE = re.compile(r"[^\w]*\d[\d\W]*")
 
 
@@ -37,10 +40,10 @@ def lines(path: Path, view: View) -> Iterator[str]:
         data = file.read(wanted)
     read = _decoded(data[: _whole_characters(data)] if len(data) == wanted else data)
     text = read.unicode_markup or ""
-    if "\0" not in text and not str(read.original_encoding).startswith("utf") and _FOREIGN.search(data):
-        raise Refusal("text in mixed encodings, or in one that is not read; save it as UTF-8")
     if "\0" in text:
         raise Refusal("binary, or UTF-16 with no byte order mark (if so, save it as UTF-8)")
+    if not str(read.original_encoding).startswith("utf") and _FOREIGN.search(data):
+        raise Refusal("text in mixed encodings, or in one that is not read; save it as UTF-8")
     return (line.removesuffix("\n") for line in io.StringIO(text, newline=None))
 
 

@@ -66,7 +66,11 @@ def has_key_name(path: str) -> bool:
 def is_key_file(folder: Path, name: str) -> bool:
     """By its name or its content. `folder` is one that the user gave, such as `~/.aws`."""
     path = f"{folder.name}/{name}"
-    if has_key_name(path):
+    # People add their keys to the scripts that activate a virtual environment.
+    file = folder / name
+    if has_key_name(path) or (
+        "activate" in file.name.lower() and (file.parent.parent / "pyvenv.cfg").exists()
+    ):
         return True
     try:
         with open_regular(folder / name) as file:
