@@ -9,6 +9,7 @@ import openpyxl
 import pptx
 import pytest
 from click.testing import CliRunner
+from documents.workbook_files import workbook
 from openpyxl.comments import Comment
 from openpyxl.styles import PatternFill
 from PIL import Image
@@ -134,20 +135,10 @@ def test_what_cannot_be_compared_is_said(tmp_path):
             diff(RECEIVABLES, other)
 
 
-def saved(path, **sheets):
-    book = openpyxl.Workbook()
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
-    return path
-
-
 @pytest.mark.parametrize(("formula", "told"), [("=Data!A2", True), ("=Data!A3", False)])
 def test_a_formula_must_follow_a_row_of_another_sheet(tmp_path, formula, told):
-    before = saved(tmp_path / "a.xlsx", Top=[["=Data!A2"]], Data=[["a"], ["b"]])
-    after = saved(tmp_path / "b.xlsx", Top=[[formula]], Data=[["new"], ["a"], ["b"]])
+    before = workbook(tmp_path / "a.xlsx", Top=[["=Data!A2"]], Data=[["a"], ["b"]])
+    after = workbook(tmp_path / "b.xlsx", Top=[[formula]], Data=[["new"], ["a"], ["b"]])
     assert ("Top!A1" in str(diff(before, after))) == told
 
 
@@ -156,13 +147,13 @@ def test_a_total_does_not_follow_a_sort(tmp_path, total, told):
     def rows(names, last):
         return [*([name, ord(name), f"=B{n}*2"] for n, name in enumerate(names, 1)), ["Total", last]]
 
-    before = saved(tmp_path / "a.xlsx", S=rows("abc", "=SUM(B1:B3)"))
-    shown = str(diff(before, saved(tmp_path / "b.xlsx", S=rows("bac", total))))
+    before = workbook(tmp_path / "a.xlsx", S=rows("abc", "=SUM(B1:B3)"))
+    shown = str(diff(before, workbook(tmp_path / "b.xlsx", S=rows("bac", total))))
     assert ("S!B4" in shown, "S!C" in shown, "another order" in shown) == (told, False, True)
 
 
 def test_the_end_of_a_long_formula_is_shown(tmp_path):
-    one, other = (saved(tmp_path / f"{n}.xlsx", S=[["=" + "B2+" * 60 + f"B2*1.{n}"]]) for n in (19, 7))
+    one, other = (workbook(tmp_path / f"{n}.xlsx", S=[["=" + "B2+" * 60 + f"B2*1.{n}"]]) for n in (19, 7))
     assert "*1.19] → …" in str(diff(one, other)) and str(diff(one, other)).endswith("*1.7]")
 
 

@@ -5,21 +5,11 @@ import zipfile
 
 import openpyxl
 import pytest
+from documents.workbook_files import workbook
 from openpyxl.comments import Comment
 from openpyxl.utils.datetime import MAC_EPOCH
 
 from office_tasks.documents import preview, read_text
-
-
-def workbook(path, **sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
-    return path
 
 
 @pytest.mark.parametrize("from_1904", [False, True])
