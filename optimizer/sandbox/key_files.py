@@ -67,10 +67,9 @@ def is_key_file(folder: Path, name: str) -> bool:
     """By its name or its content. `folder` is one that the user gave, such as `~/.aws`."""
     path = f"{folder.name}/{name}"
     # People add their keys to the scripts that activate a virtual environment.
-    file = folder / name
-    if has_key_name(path) or (
-        "activate" in file.name.lower() and (file.parent.parent / "pyvenv.cfg").exists()
-    ):
+    script = folder / name
+    activates = "activate" in script.name.lower() and (script.parent.parent / "pyvenv.cfg").exists()
+    if has_key_name(path) or activates:
         return True
     try:
         with open_regular(folder / name) as file:
