@@ -9,6 +9,7 @@ from typing import NamedTuple
 from case_library.records import Component
 from case_library.terms import stems
 from harness_components.harness import kind_of, name_of
+from harness_components.syntax import parse_python
 
 ADDED_SHARE = 0.1
 _CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
@@ -56,7 +57,7 @@ def _program(source: str) -> str:
     """The syntax tree, which has no comments or layout, less its docstrings."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
+            tree = parse_python(source)
         for node in ast.walk(tree):
             if isinstance(node, ast.Module | ast.FunctionDef | ast.ClassDef) and ast.get_docstring(node):
                 del node.body[0]

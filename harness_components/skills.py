@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import yaml
 
 from harness_components.harness import HarnessError
+from harness_components.syntax import parse_python
 
 _HEADER = re.compile(r"\A---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
 
@@ -34,7 +35,7 @@ def parse(text: str) -> Described:
 
 
 def script_summary(source: str) -> str:
-    return (ast.get_docstring(ast.parse(source)) or "").partition("\n")[0]
+    return (ast.get_docstring(parse_python(source)) or "").partition("\n")[0]
 
 
 def compose(name: str, description: str, body: str) -> str:

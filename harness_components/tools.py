@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from harness_components.harness import TOOLSET, Harness, HarnessError
+from harness_components.syntax import parse_python
 
 GENERAL = ("bash", "python", "read", "write", "edit", "skill", "delegate", "search", "fetch")
 MORE_TOOLS = "general_tools"
@@ -117,7 +118,7 @@ def among(schema: dict[str, Any], values: Sequence[object]) -> dict[str, Any]:
 
 
 def parse(name: str, source: str) -> Tool:
-    module = ast.parse(source)
+    module = parse_python(source)
     functions = {node.name: node for node in module.body if isinstance(node, ast.FunctionDef)}
     if name in (*GENERAL, MORE_TOOLS) or not re.fullmatch(r"[\w-]{1,64}", name, re.ASCII):
         raise _UnsupportedError(

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from harness_components import skills
 from harness_components.guard_host import EVENTS
 from harness_components.harness import ALWAYS_ON, TOOLSET, Harness, HarnessError, kind_of, name_of
+from harness_components.syntax import parse_python
 from harness_components.tools import toolset
 
 MAX_FILE_CHARS = 1_000_000
@@ -35,7 +36,7 @@ def problems(harness: Harness, context_window: int | None = None) -> list[str]:
 
 def handled_events(guard_source: str) -> set[str]:
     """The events that a guard defines a function for."""
-    defined = {node.name for node in ast.parse(guard_source).body if isinstance(node, ast.FunctionDef)}
+    defined = {node.name for node in parse_python(guard_source).body if isinstance(node, ast.FunctionDef)}
     return defined & set(EVENTS)
 
 

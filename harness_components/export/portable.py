@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from harness_components.export import always_on
 from harness_components.harness import ALWAYS_ON, Harness
 from harness_components.load import base
+from harness_components.syntax import parse_python
 
 _RUNS_READERS = re.compile(r"(?<!scripts )\b(python3? -m documents)\b")
 _DISTRIBUTIONS = {
@@ -51,7 +52,9 @@ def libraries(files: dict[str, str]) -> list[str]:
 
 def _imported(files: Iterable[tuple[str, str]]) -> set[str]:
     names = []
-    for node in (node for path, text in files if path.endswith(".py") for node in ast.walk(ast.parse(text))):
+    for node in (
+        node for path, text in files if path.endswith(".py") for node in ast.walk(parse_python(text))
+    ):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:

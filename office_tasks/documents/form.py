@@ -1,6 +1,5 @@
 """What can be wrong with a file, whatever it says. Each function gives the end of a sentence, or None."""
 
-import ast
 import csv
 import json
 import re
@@ -130,10 +129,10 @@ def _header(text: str, kind: str) -> list[str]:
 
 
 def _syntax_error(text: str, kind: str) -> str | None:
-    language, parse = ("JSON", json.loads) if kind == ".json" else ("Python", ast.parse)
+    language = "JSON" if kind == ".json" else "Python"
     try:
         with warnings.catch_warnings(action="ignore"):
-            parse(text)
+            json.loads(text) if kind == ".json" else compile(text, "<unknown>", "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         return f"is not valid {language}: {error}"
     return None

@@ -37,7 +37,7 @@ class Entry(NamedTuple):
 
     @property
     def summary(self) -> str:
-        docstring = ast.get_docstring(ast.parse(self.path.read_text(encoding="utf-8")))
+        docstring = ast.get_docstring(ast.parse(self.path.read_text(encoding="utf-8")))  # noqa: TID251
         return (docstring or "").partition("\n")[0]
 
 

@@ -59,7 +59,7 @@ def _prepared(path: str) -> Path:
     guard = Path(path)
     with suppress(Exception, SystemExit):
         compiled(guard)
-        tree = ast.parse(guard.read_bytes())
+        tree = ast.parse(guard.read_bytes())  # noqa: TID251
         imports = [node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
         exec(compile(ast.Module(list(imports), []), guard.name, "exec"), {})
     gc.freeze()  # A collection in a fork would copy every page.

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from harness_components.syntax import parse_python
 from optimizer.errors import UsageError
 from optimizer.sandbox.python import OUR_PACKAGES
 
@@ -101,7 +102,7 @@ def editable_roots(packages: Path) -> list[Path]:
     """The folders from which editable installs of either kind import."""
     roots = added_paths(packages)
     for finder in finders(packages):
-        for node in ast.walk(ast.parse(finder.read_bytes())):
+        for node in ast.walk(parse_python(finder.read_bytes())):
             text = node.value if isinstance(node, ast.Constant) else None
             if isinstance(text, str) and len(Path(text).parts) > 2 and text.startswith("/"):
                 path = Path(text.removesuffix("/__init__.py"))

@@ -50,7 +50,7 @@ def test_two_workers_of_which_one_is_killed_give_the_table_of_a_local_run(tasks,
         remote = study("self-edit", cluster=cluster.scheduler_address, out=tmp_path / "remote", **options)
         assert not victims and server.tokens > remote.spent_tokens, "the killed worker's group is made again"
         local = study("self-edit", out=tmp_path / "local", **options)
-    assert remote.exit_code == 0, remote.summary
+    assert remote.exit_code == local.exit_code == 0, remote.summary + local.summary
     assert table(remote) == table(local) and remote.answer == local.answer
     run = remote.out / read_results(remote.out / "results.csv")[0].folder
     [rollout] = json.loads((run / "result.json").read_text(encoding="utf-8"))["rollouts"]

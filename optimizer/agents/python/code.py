@@ -13,6 +13,7 @@ from importlib.util import decode_source
 from pathlib import Path
 
 from harness_components.export.mapping import write_file
+from harness_components.syntax import parse_python
 from optimizer.errors import UsageError
 from optimizer.sandbox.python import OUR_PACKAGES
 
@@ -86,7 +87,7 @@ def _lineage(module: str) -> list[str]:
 
 
 def _imports(source: str, package: str) -> Iterator[str]:
-    for node in ast.walk(ast.parse(source)):
+    for node in ast.walk(parse_python(source)):
         if isinstance(node, ast.Import):
             yield from (each for alias in node.names for each in _lineage(alias.name))
         elif isinstance(node, ast.ImportFrom):
@@ -98,7 +99,7 @@ def _imports(source: str, package: str) -> Iterator[str]:
 def _parsed(path: Path) -> tuple[str, ast.Module]:
     try:
         text = decode_source(path.read_bytes())
-        return text, ast.parse(text)
+        return text, parse_python(text)
     except (SyntaxError, ValueError) as error:
         raise UsageError(f"The agent's file {path} cannot be read: {error}.") from None
 

@@ -6,6 +6,7 @@ Programs that agree often share an omission, such as a kind of row that none of 
 import ast
 import re
 
+from harness_components.syntax import parse_python
 from optimizer.loop.editors.programs.material import Material
 
 
@@ -42,7 +43,7 @@ def is_stated(value: str, task: str) -> bool:
 
 def words_of(code: str) -> set[str]:
     """Its variables, attributes and strings."""
-    nodes = list(ast.walk(ast.parse(code)))
+    nodes = list(ast.walk(parse_python(code)))
     names = {node.id for node in nodes if isinstance(node, ast.Name)}
     names |= {node.attr for node in nodes if isinstance(node, ast.Attribute)}
     return names | {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}

@@ -10,6 +10,7 @@ from pprint import pformat
 from textwrap import indent
 from typing import Any
 
+from harness_components.syntax import parse_python
 from optimizer.loop.editors.programs.conditions import is_stated, words_of
 from optimizer.loop.editors.programs.material import Material, Outline
 from optimizer.support.templates import render
@@ -43,7 +44,7 @@ class Lifted:
 
 def lift(program: Program, examples: Sequence[Material], *, checks_inputs: bool) -> Lifted:
     """What changes from example to example becomes a parameter: a file's name, or a literal from the task."""
-    origin, tree = program.origin, ast.parse(program.code)
+    origin, tree = program.origin, parse_python(program.code)
     one_job = all(each.task == origin.task for each in examples)
     labels = {
         label: column["kind"] for outline in origin.tables.values() for label, column in outline.items()
@@ -178,6 +179,6 @@ class _Parameters(ast.NodeTransformer):
         if isinstance(value, bool) or not isinstance(value, str | int | float) or value not in self._names:
             return node
         name = self._names[value]
-        return ast.parse(
-            f"str({name})" if self._kinds[value] in ("source", "output") else name, mode="eval"
-        ).body
+        parameter = ast.Name(name, ast.Load())
+        is_file = self._kinds[value] in ("source", "output")
+        return ast.Call(ast.Name("str", ast.Load()), [parameter], []) if is_file else parameter

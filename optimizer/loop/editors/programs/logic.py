@@ -5,6 +5,7 @@ import re
 from pathlib import PurePosixPath
 from typing import cast
 
+from harness_components.syntax import parse_python
 from optimizer.loop.editors.programs.material import Material
 
 _SAVERS = ("to_csv", "to_excel", "to_json")
@@ -17,7 +18,7 @@ def code_in(reply: str) -> str:
     lines = (block[1] if block else reply).splitlines()
     while lines:
         try:
-            return ast.unparse(ast.parse("\n".join(lines)))
+            return ast.unparse(parse_python("\n".join(lines)))
         except (SyntaxError, ValueError, RecursionError) as error:
             del lines[min(getattr(error, "lineno", None) or len(lines), len(lines)) - 1 :]
     return ""
@@ -25,7 +26,7 @@ def code_in(reply: str) -> str:
 
 def logic_of(code: str, material: Material) -> str:
     """The body of a function of the tables. It is empty if the program has none, or reads files itself."""
-    statements = ast.parse(code).body
+    statements = parse_python(code).body
     solve = next((s for s in statements if isinstance(s, ast.FunctionDef) and s.name == "solve"), None)
     if solve:
         before = statements[: statements.index(solve)]
@@ -56,7 +57,7 @@ class _Tables(ast.NodeTransformer):
         self._tables = material.tables
         columns = {label for outline in material.tables.values() for label in outline}
         unnamed = [label for label in columns if re.fullmatch(r"field\d+", label)]
-        nodes = list(ast.walk(ast.parse(code)))
+        nodes = list(ast.walk(parse_python(code)))
         keys = [(n.slice, n.ctx) for n in nodes if isinstance(n, ast.Subscript)]
         keys += [
             (n.args[0], ast.Load())
@@ -91,7 +92,7 @@ class _Tables(ast.NodeTransformer):
             stems = [re.sub(r"\W+", "_", PurePosixPath(text).stem).lower() for text in reversed(texts)]
             only = list(self._tables) if len(self._tables) == 1 else []
             if name := next((stem for stem in (*stems, *only) if stem in self._tables), None):
-                return ast.parse(f"{name}.copy()", mode="eval").body
+                return ast.Call(ast.Attribute(ast.Name(name, ast.Load()), "copy", ast.Load()), [], [])
         return self.generic_visit(node)
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from harness_components.syntax import parse_python
 from optimizer.evaluate.tool_runs import ToolRun, run_tool
 from optimizer.loop.editors.programs.conditions import strays, unmet
 from optimizer.loop.editors.programs.lifting import Lifted, Program, lift
@@ -127,7 +128,7 @@ def _merit(winner: Winner) -> tuple[object, ...]:
     """Among equals, one on tidy tables stands more mess, and one that rounds was asked to."""
     results, program = winner.candidate.results, winner.candidate.program
     rounds = "round(" in program.code
-    size = len(list(ast.walk(ast.parse(program.code))))
+    size = len(list(ast.walk(parse_python(program.code))))
     users = sum(each.checked for each in results), sum(each.score for each in results)
     sound = sum(each.sound for each in results)
     return *users, winner.trusted, -winner.strays, winner.witnesses, sound, program.on_tables, rounds, -size
