@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -21,6 +22,9 @@ _FOREIGN = re.compile(
 )
 """What Western text in Windows-1252 never has: a word in another script, or a letter in UTF-8."""
 _FIGURE = re.compile(r"[^\w]*\d[\d\W]*")
+
+# It would print a warning for each binary file, which `lines` refuses in its own words.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def decode(data: bytes) -> str:
