@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from optimizer.sandbox import project_site, python
-from optimizer.sandbox.venv import CONFIG, Venv, added_paths, copied_roots, finders
+from optimizer.sandbox.venv import CONFIG, Venv, activators, added_paths, copied_roots, finders
 
 _PYTHON = re.compile(r"python[\d.]*t?")
 _SHEBANG = re.compile(rb"\A#!/\S*/python[\d.]*t?(?=\s)")
@@ -78,7 +78,7 @@ def _lay_out(venv: Venv, draft: Path, final: Path) -> None:
     for name in {"python", "python3", venv.packages.parent.name}:
         (draft / "bin" / name).symlink_to(venv.interpreter)
     (draft / "bin" / "activate").write_text(_ACTIVATE, encoding="utf-8")
-    for program in set(venv.folder.glob("bin/*")) - set(venv.activators):
+    for program in set(venv.folder.glob("bin/*")) - set(activators(venv.folder)):
         if not _PYTHON.fullmatch(program.name):
             _adopt(program, draft / "bin" / program.name, venv.folder, final)
     for name in ("include", "share"):

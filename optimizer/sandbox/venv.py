@@ -49,28 +49,34 @@ class Venv:
 
     @property
     def readable(self) -> list[Path]:
-        """Not the whole folder or prefix, which may be a project or a home folder."""
-        own = [self.folder / part for part in (CONFIG, "src", *_PARTS) if part != "src" or self._holds_clones]
-        inside = [path for path in own if path.resolve().is_relative_to(self.folder)]
-        return [*inside, self.interpreter, *(self.interpreter.parent.parent / part for part in _PARTS[:-1])]
-
-    @property
-    def activators(self) -> list[Path]:
-        """People add their keys to these scripts."""
-        return list(self.folder.glob("bin/*[aA]ctivate*"))
+        """Not the Python's whole prefix, which may be a home folder."""
+        installation = (self.interpreter.parent.parent / part for part in _PARTS[:-1])
+        return [*shown_parts(self.folder), self.interpreter, *installation]
 
     @property
     def hidden(self) -> list[Path]:
-        """What may hold keys, and a copy of harnessopt, which holds the graders."""
-        paths = [*self.activators, *self.folder.glob("src/*/.git")]
-        if any(self.packages.glob("harnessopt-*.dist-info")):
-            paths += [self.packages / name for name in OUR_PACKAGES]
-        return sorted(path for path in paths if path.exists() and not path.is_symlink())
+        return hidden_parts(self.folder)
 
-    @property
-    def _holds_clones(self) -> bool:
-        """pip clones an editable install from git into src/."""
-        return any((self.folder / "src").glob("*/.git"))
+
+def shown_parts(venv: Path) -> list[Path]:
+    """Not the whole folder, which may be a project with its keys."""
+    # pip clones an editable install from git into src/.
+    clones = ["src"] if any(venv.glob("src/*/.git")) else []
+    paths = (venv / part for part in (CONFIG, *clones, *_PARTS))
+    return [path for path in paths if path.resolve().is_relative_to(venv)]
+
+
+def hidden_parts(venv: Path) -> list[Path]:
+    """What may hold keys, and a copy of harnessopt, which holds the graders."""
+    paths = [*activators(venv), *venv.glob("src/*/.git")]
+    for record in venv.glob("lib/*/site-packages/harnessopt-*.dist-info"):
+        paths += [record.with_name(name) for name in OUR_PACKAGES]
+    return sorted(path for path in paths if path.exists() and not path.is_symlink())
+
+
+def activators(venv: Path) -> list[Path]:
+    """People add their keys to these scripts."""
+    return list(venv.glob("bin/*[aA]ctivate*"))
 
 
 def find_venv(folders: Iterable[Path]) -> Path | None:

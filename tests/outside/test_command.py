@@ -195,6 +195,19 @@ def test_an_agent_runs_in_its_own_virtual_environment_with_options(play, traject
     assert (server.requests[0].prompt, trajectory().stop) == (f"--task={INSTRUCTION}", "finished")
 
 
+def test_an_agent_cannot_read_the_keys_in_its_own_virtual_environment(play, tmp_path):
+    venv.create(env := tmp_path / "env", symlinks=True)
+    for name in ("bin/activate", "bin/postactivate", ".env"):
+        write_file(env / name, "export MY_KEY=heron")
+    look = f"cat {env}/bin/*activate {env}/.env {env}/pyvenv.cfg"
+    _, server = play(
+        lambda request: steps(request, bash(look), "Done."),
+        "run",
+        agent=TINY.replace("python", f"{env}/bin/python", 1),
+    )
+    assert "home = " in server.requests[-1].last and "heron" not in server.requests[-1].last
+
+
 def test_a_run_made_for_a_study_refuses_such_a_mount_too(tmp_path):
     settings, folder = load_settings(mount=[tmp_path]), RunFolder(tmp_path / "study/run")
     with pytest.raises(UsageError, match="holds the output folder"):

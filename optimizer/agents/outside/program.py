@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from optimizer.errors import UsageError
+from optimizer.sandbox.venv import hidden_parts, shown_parts
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,15 @@ def find_program(name: str, fix: str) -> Program:
     # A virtual environment's python is a link, and finds its libraries only under its own name.
     path = found.parent.resolve() / found.name if _is_venv(found.parent.parent) else found.resolve()
     # An npm package or a virtual environment's script does not run alone.
-    homes = [f for f in path.parents if f.name == "node_modules" or _is_venv(f)]
-    pythons = [part for home in homes if _is_venv(home) for part in _base_python(home)]
+    packages = [folder for folder in path.parents if folder.name == "node_modules"][-1:]
+    venvs = list(filter(_is_venv, path.parents))
+    parts = [part for venv in venvs for part in (*shown_parts(venv), *_base_python(venv))]
+    hidden = tuple(part for venv in venvs for part in hidden_parts(venv))
     with path.open("rb") as file:
         first_line = file.readline(200)
     needs_node = first_line.startswith(b"#!") and b"node" in first_line.split(b"/")[-1]
     tools = (locate("node", "Install Node.js."),) if needs_node else ()
-    return Program(path, readable=(path, *homes[-1:], *pythons), tools=tools)
+    return Program(path, readable=(path, *packages, *parts), tools=tools, hidden=hidden)
 
 
 def _is_venv(folder: Path) -> bool:
