@@ -37,6 +37,7 @@ from optimizer.models import provider
 from optimizer.models.connect import Models
 from optimizer.rollouts.folder import locked
 from optimizer.sandbox import Access, open_sandbox, workspace
+from optimizer.sandbox.copying import copy_inputs
 from optimizer.studies.claims import points, with_interval
 from optimizer.studies.folder import StudyFolder
 from optimizer.studies.methods import DEFAULT
@@ -128,7 +129,7 @@ def attempt(mini, run, model, folder, parser):
     task, setup, files = run.manifest().task, run.load(Setup, "setup"), folder / "files"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    workspace.copy_inputs(task.inputs, files)
+    copy_inputs(task.inputs, files)
     speaker = remembering(
         model, run.rollout(REFERENCE).seed, folder.parent / "replies", config["model"] | parser
     )

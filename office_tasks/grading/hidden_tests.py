@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 import shutil
+import stat
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Sequence
@@ -37,6 +38,8 @@ def _copy(work: Submission, folder: Path) -> None:
             target = folder / "workspace" / name
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(path, target)
+            if (status := path.stat()).st_nlink > 1:  # Read-only just because several folders hold it.
+                target.chmod(status.st_mode | stat.S_IWUSR)
     left_out = shutil.ignore_patterns("checks.yaml", "__pycache__")
     shutil.copytree(work.grading, folder / "grading", ignore=left_out, copy_function=shutil.copyfile)
 

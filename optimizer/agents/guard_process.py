@@ -71,7 +71,9 @@ class GuardProcess:
         self._reader, self._writer = await asyncio.open_unix_connection(sock=ours, limit=_LONGEST_ANSWER)
         self._running.callback(self._writer.transport.abort)
         access = Access(
-            cwd=workdir.files, scratch=home, readable=[workdir.harness, workdir.mount, workdir.scratch]
+            cwd=workdir.files,
+            scratch=home,
+            readable=[workdir.harness, workdir.mount, workdir.scratch, *workdir.settings_above],
         )
 
         async def serve() -> Completed:

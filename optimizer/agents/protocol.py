@@ -62,7 +62,7 @@ class Job:
             cwd=self.workdir.files,
             scratch=self.workdir.scratch,
             writable=[self.workdir.files],
-            readable=[self.workdir.mount, *self.mounts],
+            readable=[self.workdir.mount, *self.workdir.settings_above, *self.mounts],
             network=self.network,
         )
 

@@ -1,9 +1,11 @@
 """The folder in which one agent run takes place."""
 
+import filecmp
 import hashlib
 import json
 import shutil
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -15,11 +17,14 @@ from harness_components.harness import Harness, kind_of
 from harness_components.tools import HOST, typed_tools
 from optimizer.models.model import Message
 from optimizer.sandbox import workspace
+from optimizer.sandbox.copying import copy_inputs
+from optimizer.sandbox.links import link_unchanged, unshare
 
 HARNESS_LINK = ".harness"
 MOUNT = "mount"
 TASK = "task.md"
 """In the mount, for a typed tool that must know whether the task is the one that it was made for."""
+_PROJECT_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini")
 Entry = TypeVar("Entry", bound=BaseModel)
 
 
@@ -63,10 +68,12 @@ class Workdir:
 
     def set_up(self, harness: Harness, instruction: str = "") -> None:
         """Lay out a fresh workspace, or keep the one that an interrupted run left."""
-        if not self._journal.exists():
+        if self._journal.exists():
+            unshare(self.files)  # The interruption may have come after `clean_up`.
+        else:
             workspace.discard(self.folder)
             self.scratch.mkdir(parents=True)
-            workspace.copy_inputs(self.inputs, self.files)
+            copy_inputs(self.inputs, self.files)
             harness.write(self.harness)
             fill_mount(self.mount, harness, instruction)
             self._journal.touch()
@@ -79,13 +86,28 @@ class Workdir:
         self.set_up(harness, instruction)
 
     def clean_up(self) -> None:
-        """Leave a workspace that is safe to read from outside the sandbox."""
+        """Leave a workspace that is safe to read from outside the sandbox and stores only what changed."""
         workspace.remove_unsafe(self.files)
         workspace.discard(self.scratch)
+        if self.inputs:
+            link_unchanged(self.files, self.inputs)
 
     @cached_property
     def input_names(self) -> tuple[str, ...]:
-        return tuple(sorted(workspace.snapshot(self.inputs))) if self.inputs else ()
+        return workspace.file_names(self.inputs)
+
+    @cached_property
+    def settings_above(self) -> list[Path]:
+        """The originals of the inputs' settings, where the run lies inside the project that it works on.
+
+        pytest opens these in every folder above its own, and fails on one that it can see but not read.
+        """
+        found = []
+        for path in (folder / name for folder in self.folder.parents for name in _PROJECT_SETTINGS):
+            with suppress(OSError):
+                if self.inputs and filecmp.cmp(path, self.inputs / path.name, shallow=False):
+                    found.append(path)
+        return found
 
     def keep_output(self, name: str, text: str) -> str:
         """Store a tool's whole output, and give the path at which the agent finds it."""

@@ -1,7 +1,7 @@
 """Running code on copies of finished workspaces, so that nothing can change what was delivered."""
 
 import asyncio
-import shutil
+import os
 import tempfile
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from optimizer.rollouts.run import Run
 from optimizer.sandbox import Access, Completed, workspace
+from optimizer.sandbox.copying import copy_inputs, copy_work
 from optimizer.sandbox.inputs import MAX_GB
 
 
@@ -18,7 +19,7 @@ async def copies(**folders: Path | None) -> AsyncIterator[Path]:
     root = Path(tempfile.mkdtemp()).resolve()
     try:
         for name, source in folders.items():
-            await asyncio.to_thread(_copy, source, root / name)
+            await asyncio.to_thread(copy_inputs, source, root / name, _unless_too_large)
         yield root
     finally:
         await asyncio.to_thread(workspace.discard, root)
@@ -42,11 +43,6 @@ async def execute(
     return Completed(done.exit_code or int(done.timed_out), output + ending, done.timed_out)
 
 
-def _copy(source: Path | None, target: Path) -> None:
-    def too_large(folder: str, names: list[str]) -> list[str]:
-        return [name for name in names if Path(folder, name).lstat().st_size > MAX_GB * 2**30]
-
-    if source:
-        shutil.copytree(source, target, symlinks=True, ignore=too_large)
-    else:
-        target.mkdir()
+def _unless_too_large(source: str, target: str, status: os.stat_result) -> None:
+    if status.st_size <= MAX_GB * 2**30:
+        copy_work(source, target, status)

@@ -20,9 +20,10 @@ from optimizer.evaluate.sources.grading import Grading
 from optimizer.evaluate.sources.programs import record_name
 from optimizer.evaluate.sources.signals import doubts
 from optimizer.rollouts.examine import reexamine
+from optimizer.rollouts.formulas import store_results
 from optimizer.rollouts.run import Instance, Run
 from optimizer.sandbox import workspace
-from optimizer.sandbox.documents import store_results
+from optimizer.sandbox.copying import copy_inputs
 from optimizer.support.text import clip
 from optimizer.trajectory.types import Rollout, Step, ToolCall, Trajectory
 
@@ -55,7 +56,8 @@ async def run_tool(
 async def _run(
     run: Run, instance: Instance, name: str, files: Mapping[str, str], words: Sequence[str], seconds: float
 ) -> ToolRun:
-    async with copies(files=instance.task.inputs) as root:
+    async with copies() as root:
+        await asyncio.to_thread(copy_inputs, instance.task.inputs, root / "files")
         fill_mount(root / MOUNT, Harness(files=dict(files)), instance.task.instruction)
         link_mount(root / "files")
         argv = ["python", f"{HARNESS_LINK}/{HOST}", *words]

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from office_tasks.documents import DocumentError, preview, read_text
 from office_tasks.task import Task
-from optimizer.sandbox.workspace import snapshot
+from optimizer.sandbox.workspace import file_names
 from optimizer.support.secrets import without_secrets
 from optimizer.support.text import clip, listed
 from optimizer.trajectory import calls
 from optimizer.trajectory.differences import file_difference
 from optimizer.trajectory.files import Folder, source_of
+from optimizer.trajectory.names import base_name, suffix
 from optimizer.trajectory.types import Rollout
 
 _MOST_FILES = 40
@@ -36,7 +37,7 @@ def inputs_text(task: Task, limit: int) -> str:
     """Short files are shown whole, and long ones by their start."""
     if not task.inputs:
         return ""
-    names = sorted(snapshot(task.inputs), key=lambda name: (Path(name).name not in task.instruction, name))
+    names = sorted(file_names(task.inputs), key=lambda name: base_name(name) not in task.instruction)
     texts = {name: _read(task.inputs / name, limit + 1, whole=True) for name in names[: _files_for(limit)]}
     if sum(map(len, texts.values())) > limit:
         texts = {
@@ -118,9 +119,9 @@ def _change(name: str, inputs: Folder, files: Folder, rollout: Rollout, limit: i
 
 def _samples(names: Sequence[str]) -> list[str]:
     """Of many files of one kind in one folder, two show the kind. The rest would crowd out the others."""
-    kinds: dict[tuple[Path, str], list[str]] = {}
+    kinds: dict[tuple[str, str], list[str]] = {}
     for name in names:
-        kinds.setdefault((Path(name).parent, Path(name).suffix), []).append(name)
+        kinds.setdefault((name.rpartition("/")[0], suffix(name)), []).append(name)
     return [name for kind in kinds.values() for name in (kind[:2] if len(kind) > _MANY else kind)]
 
 

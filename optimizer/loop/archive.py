@@ -29,8 +29,9 @@ from optimizer.models.ledger import CallTag
 from optimizer.models.structured import BadAnswerError, ask
 from optimizer.privacy.review import PrivacyReview, reviewed
 from optimizer.rollouts.run import Run
-from optimizer.sandbox.workspace import snapshot
+from optimizer.sandbox.workspace import file_names
 from optimizer.support.text import listed
+from optimizer.trajectory.names import suffix
 
 
 async def archive(search: Search, state: State) -> State:
@@ -138,6 +139,6 @@ def _trial(finding: EditVerdict, component: Component) -> Trial:
 
 
 def _by_file_types(inputs: Path | None) -> str:
-    suffixes = {Path(name).suffix.lower() for name in (snapshot(inputs) if inputs else {})}
+    suffixes = {suffix(name) for name in file_names(inputs)}
     types = sorted(suffix for suffix in suffixes if 1 < len(suffix) <= 5)
     return f"A task on {listed(types)} files" if types else "A task with no typed input files"

@@ -10,7 +10,7 @@ from office_tasks.task import Task
 from optimizer.agents.guards import Guards, event_fields, history
 from optimizer.agents.workdir import Workdir, copy_files
 from optimizer.rollouts.run import Instance, Resources, Run
-from optimizer.sandbox.workspace import snapshot
+from optimizer.sandbox.workspace import file_names
 from optimizer.trajectory.expectations import Expectations
 from optimizer.trajectory.types import Rollout, Step, ToolCall
 
@@ -67,7 +67,7 @@ def recorded_events(run: Run, instance: Instance, rollout: Rollout) -> list[dict
     task = instance.task
     constant = {
         "task": task.instruction,
-        "inputs": sorted(snapshot(task.inputs)) if task.inputs else [],
+        "inputs": list(file_names(task.inputs)),
         "context_window": run.resources.model.context_window,
         **instance.expectations.for_guards(),
     }

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from pathlib import Path
 
 from case_library import Case, Solution
 from office_tasks.task import Task
@@ -10,9 +9,9 @@ from optimizer.loop.records import Attempt, Proposal, Selection
 from optimizer.loop.search import Search
 from optimizer.privacy.values import values_of
 from optimizer.rollouts.run import Run
-from optimizer.sandbox.workspace import snapshot
+from optimizer.sandbox.workspace import file_names
 from optimizer.support.secrets import without_secrets
-from optimizer.trajectory.names import mentions
+from optimizer.trajectory.names import mentions, suffix
 
 
 def job_of(task: Task) -> str:
@@ -22,7 +21,7 @@ def job_of(task: Task) -> str:
         text = f"{text[:start]}0{text[end:]}"
     # A figure by itself may be a limit, but one in a file's name only counts the weeks.
     words = [re.sub(r"\d+", "0", w) if mentions(w) else w for w in text.casefold().split()]
-    types = sorted({Path(name).suffix.lower() for name in (snapshot(task.inputs) if task.inputs else {})})
+    types = sorted({suffix(name) for name in file_names(task.inputs)})
     return hashlib.sha256(ascii((words, types)).encode()).hexdigest()[:16]
 
 

@@ -1,6 +1,7 @@
 """What a task's files and messages hold, in a form that is quick to compare."""
 
 import csv
+import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -8,9 +9,11 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
+from stat import S_ISREG
 
 from office_tasks.documents import DocumentError, read_text
 from optimizer.privacy.values import values_of
+from optimizer.sandbox.tree import walk
 from optimizer.support.secrets import Span, secret_spans
 
 MAX_CHARACTERS = 1_000_000
@@ -30,10 +33,14 @@ _WORD = re.compile(r"(?<!\\)[\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f]|\\[nt]|[^\
 def runs(text: str, *lengths: int) -> Iterator[tuple[str, Span]]:
     """Every run of so many words, in one spelling: `Zoë_Baker` gives `zoe baker`."""
     found = [word for word in _WORD.finditer(text) if word[0][0] != "\\"]
-    words = [re.sub(r"\W", "", unicodedata.normalize("NFKD", word[0].casefold())) for word in found]
+    words = [_unaccented(word[0].casefold()) for word in found]
     for length in lengths:
         for at in range(len(words) - length + 1):
             yield " ".join(words[at : at + length]), (found[at].start(), found[at + length - 1].end())
+
+
+def _unaccented(word: str) -> str:
+    return word if word.isascii() else re.sub(r"\W", "", unicodedata.normalize("NFKD", word))
 
 
 def folded(text: str) -> str:
@@ -103,8 +110,8 @@ def read_inputs(inputs: Path | None) -> Contents:
 def read_files(roots: Iterable[Path]) -> dict[Path, Contents]:
     """The files, and those within folders, the smallest first until the bounds are reached."""
     found, room = {}, MAX_CHARACTERS
-    for count, path in enumerate(sorted(_files(roots), key=lambda path: path.stat().st_size)):
-        within, stat = room > 0 and count < MAX_FILES, path.stat()
+    for count, (path, stat) in enumerate(sorted(_files(roots), key=lambda file: file[1].st_size)):
+        within = room > 0 and count < MAX_FILES
         found[path] = _read(path, stat.st_mtime_ns, stat.st_size) if within else Contents(unread={path})
         room -= sum(map(len, found[path].texts))
     return found
@@ -131,10 +138,11 @@ def _rows(text: str, name: str) -> list[list[str]]:
     return [[cell.strip(" *") for cell in _LAYOUT.sub(" ", line).strip("| ").split("|")] for line in lines]
 
 
-def _files(roots: Iterable[Path]) -> Iterator[Path]:
+def _files(roots: Iterable[Path]) -> Iterator[tuple[Path, os.stat_result]]:
     """Links inside a folder are not followed."""
     for root in roots:
         if root.is_file():
-            yield root
+            yield root, root.stat()
         elif root.is_dir():
-            yield from _files(p for p in root.iterdir() if not p.is_symlink() and p.name not in _TOOLING)
+            entries = walk(root, lambda name, _: name.rpartition("/")[2] not in _TOOLING)
+            yield from ((root / name, status) for name, status in entries if S_ISREG(status.st_mode))

@@ -21,7 +21,7 @@ def examine(job: Job, trajectory: Trajectory, answer_file: str | None) -> Rollou
     workdir = job.workdir
     workdir.clean_up()
     # A file that the task names is a result even if the repository ignores it.
-    named = [name for name in workspace.snapshot(workdir.files) if stands_in(name, job.instruction)]
+    named = [name for name in workspace.file_names(workdir.files) if stands_in(name, job.instruction)]
     changes = workspace.changes(workdir.inputs, workdir.files, [*job.expectations.files, *named])
     if changes.too_large:
         left = listed(changes.too_large, 3)

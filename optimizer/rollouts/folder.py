@@ -15,12 +15,13 @@ from pydantic import BaseModel
 from harness_components.harness import Harness
 from office_tasks.task import Task
 from optimizer.errors import HarnessoptError, UsageError
-from optimizer.sandbox.gather import gathered
+from optimizer.sandbox.gather import RUN_MARKER, gathered
+from optimizer.sandbox.links import link_through, link_unchanged
 from optimizer.settings import Settings
 from optimizer.support.json_files import Record, read_json, write_json
 from optimizer.trajectory.types import Rollout, Trajectory
 
-MARKER = ".harnessopt-run"
+MARKER = RUN_MARKER
 """Marks a folder as ours."""
 _DEFAULT_PARENT = "harnessopt-runs"
 _LOCK = f"{MARKER}.lock"
@@ -176,6 +177,9 @@ class RunFolder:
                 (self.path / _UNFINISHED_MANIFEST).touch()
                 shutil.rmtree(self.path / "task", ignore_errors=True)
                 members = [self._move_in(copy, Path("task", number)) for number, copy in copies.items()]
+                first, *others = (self.path / "task" / n for n, copy in copies.items() if not copy.error)
+                for other in others:
+                    link_unchanged(other, first)
                 write_json(self.manifest_file, manifest.with_members(members))
                 if any(self.path.glob("task/**/*test*.py")):
                     (self.path / "conftest.py").write_text(_CONFTEST, encoding="utf-8")
@@ -189,10 +193,12 @@ class RunFolder:
             members = manifest.by_number | {number: copy.model_copy(update={"late": True})}
             write_json(self.manifest_file, manifest.with_members(list(members.values())))
 
+    def share_task(self, pool: Path) -> None:
+        """Store once the inputs that the runs of one stream or study have in common. Call it on a new run."""
+        link_through(self.path / "task", pool)
+
     def _move_in(self, member: Member, place: Path) -> Member:
         def move(name: str, copy: Path) -> Path:
-            for earlier_run in list(copy.glob(f"*/**/{MARKER}")):
-                shutil.rmtree(earlier_run.parent, ignore_errors=True)
             shutil.move(copy, self.path / place / name)
             return place / name
 

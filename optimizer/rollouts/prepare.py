@@ -17,7 +17,7 @@ from optimizer.rollouts.expectations import ask_expectations
 from optimizer.rollouts.folder import key_on
 from optimizer.rollouts.profiles import resolve_profiles
 from optimizer.rollouts.run import Instance, Run
-from optimizer.sandbox.workspace import snapshot
+from optimizer.sandbox.workspace import file_names
 from optimizer.trajectory.expectations import Expectations
 from optimizer.web.choice import open_web
 
@@ -52,7 +52,7 @@ async def expect(run: Run, *, ask: bool) -> None:
     async def expecting(instance: Instance, model: Model) -> Instance:
         expected, reading = Expectations(), ""
         if ask:
-            names = tuple(sorted(snapshot(instance.task.inputs))) if instance.task.inputs else ()
+            names = file_names(instance.task.inputs)
             first = first_alike.setdefault((model.label, instance.task.instruction, names), instance)
             read = partial(_ask, run, model, first, names)
             expected, reading = (

@@ -9,10 +9,10 @@ from optimizer.agents.protocol import Job
 from optimizer.agents.workdir import Workdir
 from optimizer.models.ledger import CallTag
 from optimizer.rollouts.examine import examine
+from optimizer.rollouts.formulas import store_results
 from optimizer.rollouts.prepare import expect
 from optimizer.rollouts.run import Instance, Run
 from optimizer.rollouts.sharing import share, take_shared
-from optimizer.sandbox.documents import store_results
 from optimizer.support.json_files import write_json
 from optimizer.trajectory.expectations import Expectations
 from optimizer.trajectory.types import Rollout

@@ -12,6 +12,7 @@ from optimizer.rollouts.examine import reexamine
 from optimizer.rollouts.run import Run
 from optimizer.sandbox import workspace
 from optimizer.sandbox.inputs import MAX_GB
+from optimizer.sandbox.links import link_record
 from optimizer.support.json_files import read_json, write_json
 from optimizer.trajectory.types import Rollout
 
@@ -82,5 +83,5 @@ def _copy(source: Path, target: Path) -> None:
     partial = target.with_name(f".{target.name}.part")
     for stale in (partial, target):
         shutil.rmtree(stale, ignore_errors=True)
-    shutil.copytree(source, partial, symlinks=True)
+    link_record(source, partial)
     partial.replace(target)

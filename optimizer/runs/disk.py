@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from optimizer.errors import HarnessoptError
 from optimizer.loop.records import REFERENCE
 from optimizer.rollouts.folder import RunFolder
+from optimizer.sandbox.copying import CopyError
 
 
 class DiskError(HarnessoptError):
@@ -18,8 +19,8 @@ class DiskError(HarnessoptError):
 def disk_errors(folder: RunFolder) -> Iterator[None]:
     try:
         yield
-    except OSError as error:
-        # By its text, which is all that shutil keeps of the errors in copying a tree.
+    except (OSError, CopyError) as error:
+        # By its text, which is all that is kept of the errors in copying a tree.
         if not any(f"[Errno {number}]" in str(error) for number in (errno.ENOSPC, errno.EDQUOT)):
             raise
         raise DiskError(_no_room(folder, "is full")) from error

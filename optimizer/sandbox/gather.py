@@ -3,26 +3,27 @@
 import os
 import stat
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 from office_tasks.task import Task
 from optimizer.errors import HarnessoptError, UsageError
+from optimizer.sandbox.copying import copy_entries
 from optimizer.sandbox.ignore import IgnoreRules
-from optimizer.sandbox.inputs import check_size, copy_entries
+from optimizer.sandbox.inputs import check_size
 from optimizer.sandbox.key_files import KEY_FOLDERS, has_key_name, is_key_file
 from optimizer.sandbox.repository import copy_history, forget, history_files, is_repository, unignored_names
-from optimizer.sandbox.tree import Listing, walk
+from optimizer.sandbox.tree import Keep, Listing, walk
 from optimizer.sandbox.workspace import NOT_WORK
 
 DATA_SUFFIXES = frozenset(
     {".csv", ".tsv", ".jsonl", ".parquet", ".xlsx", ".xlsm", ".xls", ".docx", ".pptx", ".pdf", ".eml"}
 )
 """A repository ignores these kinds for their size, and they are what a task is about."""
-
-Wanted = Callable[[str, bool], bool]
+RUN_MARKER = ".harnessopt-run"
+"""A folder that holds this file is the output of a run."""
 
 
 @contextmanager
@@ -131,7 +132,7 @@ class _Source:
     def _is_withheld(self, name: str) -> bool:
         return any(Path(os.path.realpath(self.root / name)).is_relative_to(each) for each in self._withheld)
 
-    def _list(self, prefix: str, wanted: Wanted) -> None:
+    def _list(self, prefix: str, wanted: Keep) -> None:
         folder, nested = self.root / prefix, set[str]()
         # That a whole repository comes without its ignored files is what users expect.
         tell_ignored = not is_repository(folder)
@@ -139,6 +140,8 @@ class _Source:
         def keep(name: str, is_folder: bool) -> bool:
             parent, _, last = name.rpartition("/")
             if last == ".git" or parent in nested or self._is_withheld(prefix + name):
+                return False
+            if is_folder and os.path.lexists(folder / name / RUN_MARKER):
                 return False
             is_key = last in KEY_FOLDERS if is_folder else is_key_file(self.root, prefix + name)
             if not is_key and wanted(name, is_folder):
@@ -165,7 +168,7 @@ def _printable(name: str) -> str:
     return os.fsencode(name).decode(errors="replace")
 
 
-def _wanted_in(folder: Path) -> Wanted:
+def _wanted_in(folder: Path) -> Keep:
     """Which of a folder's entries the repository around it lets through."""
     top = next(filter(is_repository, (folder, *folder.parents)), None)
     if top is None:

@@ -67,12 +67,14 @@ def is_key_file(folder: Path, name: str) -> bool:
     """By its name or its content. `folder` is one that the user gave, such as `~/.aws`."""
     path = f"{folder.name}/{name}"
     # People add their keys to the scripts that activate a virtual environment.
-    script = folder / name
-    activates = "activate" in script.name.lower() and (script.parent.parent / "pyvenv.cfg").exists()
+    activates = (
+        "activate" in name.rpartition("/")[2].lower()
+        and ((folder / name).parent.parent / "pyvenv.cfg").exists()
+    )
     if has_key_name(path) or activates:
         return True
     try:
-        with open_regular(folder / name) as file:
+        with open_regular(f"{folder}/{name}") as file:
             start = file.read(_BYTES_READ)
     except OSError:  # A link or a special file has no content to copy, and an unreadable file is refused.
         return False

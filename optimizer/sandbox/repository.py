@@ -3,7 +3,6 @@
 import codecs
 import os
 import re
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from optimizer.errors import HarnessoptError, UsageError
+from optimizer.sandbox.copying import copy_input
 from optimizer.sandbox.tree import walk
 
 SHARED_HISTORY = ("objects", "refs", "reftable", "packed-refs", "shallow", "info")
@@ -68,7 +68,7 @@ def history_files(checkout: Path) -> dict[str, Path]:
         stores += [(checkout / folder, "objects") for folder in borrowed]
     found = {name: store for store, name in stores}
     for store, top in stores:
-        found |= {f"{top}/{name}": store / name for name, _ in walk(store, lambda *_: True)}
+        found |= {f"{top}/{name}": store / name for name, _ in walk(store)}
     return {
         name: path
         for name, path in found.items()
@@ -83,7 +83,7 @@ def copy_history(checkout: Path, files: dict[str, Path], copy: Path) -> None:
         (git_folder / name).mkdir(parents=True)
     for name, path in files.items():
         (git_folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, git_folder / name)
+        copy_input(str(path), str(git_folder / name), path.stat())
     settings = []
     for line in _lines(checkout, "config", "--get-regexp", KEPT_SETTINGS):
         key, _, value = line.partition(" ")

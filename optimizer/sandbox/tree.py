@@ -4,31 +4,43 @@ import os
 import posixpath
 import stat
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 Listing = dict[str, os.stat_result]
 """Relative POSIX paths, each with the status of the entry itself and not of what it links to."""
+Keep = Callable[[str, bool], bool]
+_CHUNK = 1 << 18
+_CAUTIOUSLY = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
 
-def walk(root: Path, keep: Callable[[str, bool], bool]) -> Iterator[tuple[str, os.stat_result]]:
+def walk(root: Path, keep: Keep | None = None) -> Iterator[tuple[str, os.stat_result]]:
     """Entries for which `keep(name, is_folder)` holds, a folder before its content. Follows no link."""
+    for name, entry in _scan(root, keep):
+        try:
+            status = entry.stat(follow_symlinks=False)
+        except OSError:
+            continue
+        yield name, status
+
+
+def regular_files(root: Path, keep: Keep | None = None) -> list[str]:
+    """Their names alone, which is several times quicker than `walk`."""
+    return [name for name, entry in _scan(root, keep) if entry.is_file(follow_symlinks=False)]
+
+
+def _scan(root: Path, keep: Keep | None) -> Iterator[tuple[str, os.DirEntry[str]]]:
     waiting = [""]
     while waiting:
         prefix = waiting.pop()
-        with suppress(OSError), os.scandir(root / prefix) as entries:
+        with suppress(OSError), os.scandir(f"{root}/{prefix}") as entries:
             for entry in entries:
                 name, is_folder = prefix + entry.name, entry.is_dir(follow_symlinks=False)
-                if not keep(name, is_folder):
-                    continue
-                try:
-                    status = entry.stat(follow_symlinks=False)
-                except OSError:
-                    continue
-                yield name, status
-                if is_folder:
-                    waiting.append(name + "/")
+                if keep is None or keep(name, is_folder):
+                    yield name, entry
+                    if is_folder:
+                        waiting.append(name + "/")
 
 
 def link_target(root: Path, name: str) -> str | None:
@@ -54,10 +66,20 @@ def is_safe(root: Path, name: str, status: os.stat_result) -> bool:
     return stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)
 
 
-def open_regular(path: Path) -> BinaryIO:
+def open_regular(path: Path | str) -> BinaryIO:
     """Fails on a link, and does not wait on a FIFO."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    descriptor = os.open(path, _CAUTIOUSLY)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise OSError(f"{path} is not a regular file")
     return os.fdopen(descriptor, "rb")
+
+
+def same_bytes(one: str, other: str, size: int) -> bool:
+    """Of two regular files of this size. File objects would double the time that a small one takes."""
+    with ExitStack() as stack:
+        stack.callback(os.close, first := os.open(one, _CAUTIOUSLY))
+        stack.callback(os.close, second := os.open(other, _CAUTIOUSLY))
+        while size and (chunk := os.read(first, min(size, _CHUNK))) and chunk == os.read(second, len(chunk)):
+            size -= len(chunk)
+    return not size

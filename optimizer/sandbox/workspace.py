@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from optimizer.sandbox.ignore import IgnoreRules
-from optimizer.sandbox.inputs import MAX_GB, copy_inputs
+from optimizer.sandbox.inputs import MAX_GB
 from optimizer.sandbox.repository import is_repository
-from optimizer.sandbox.tree import Listing, is_safe, open_regular, walk
+from optimizer.sandbox.tree import Listing, is_safe, regular_files, same_bytes, walk
 
-__all__ = ["Changes", "changes", "copy_inputs", "discard", "is_repository", "remove_unsafe", "snapshot"]
+__all__ = ["Changes", "changes", "discard", "file_names", "is_repository", "remove_unsafe", "snapshot"]
 
 NOT_WORK = frozenset(
     {".git", ".harness", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"}
@@ -48,6 +48,11 @@ class Side(NamedTuple):
 
 def _is_work(name: str, _is_folder: bool) -> bool:
     return name.rpartition("/")[2] not in NOT_WORK
+
+
+def file_names(folder: Path | None) -> tuple[str, ...]:
+    """The regular files in order, without caches and history."""
+    return tuple(sorted(regular_files(folder, _is_work))) if folder else ()
 
 
 def snapshot(workspace: Path) -> dict[str, Stamp]:
@@ -100,16 +105,19 @@ def remove_unsafe(workspace: Path) -> None:
 
 def discard(folder: Path) -> None:
     """Delete a folder in which a command wrote, whatever modes and nesting it left."""
-    with suppress(OSError):
-        _open_up(folder)
-    shutil.rmtree(folder, ignore_errors=True)
+    try:
+        shutil.rmtree(folder)
+    except (OSError, RecursionError):
+        with suppress(OSError):
+            _open_up(folder)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _open_up(root: Path) -> Listing:
     """Let the owner read and delete everything, and list it."""
     root.chmod(root.stat().st_mode | stat.S_IRWXU)
     entries = {}
-    for name, status in walk(root, lambda *_: True):
+    for name, status in walk(root):
         is_folder = stat.S_ISDIR(status.st_mode)
         if is_folder or stat.S_ISREG(status.st_mode):
             mode = status.st_mode & 0o777 | (stat.S_IRWXU if is_folder else stat.S_IRUSR)  # No set-user-id.
@@ -151,10 +159,7 @@ def _side(root: Path, listing: Listing) -> Side:
 
 
 def same_content(before: Side, after: Side, name: str) -> bool:
-    if before.entries[name].st_size != after.entries[name].st_size:
-        return False
-    with (before.root / name).open("rb") as old, open_regular(after.root / name) as new:
-        while chunk := old.read(1 << 18):
-            if chunk != new.read(1 << 18):
-                return False
-    return True
+    old, new = before.entries[name], after.entries[name]
+    return old.st_size == new.st_size and (
+        os.path.samestat(old, new) or same_bytes(f"{before.root}/{name}", f"{after.root}/{name}", old.st_size)
+    )

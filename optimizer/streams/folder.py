@@ -55,6 +55,7 @@ class StreamFolder:
         self.path = path.expanduser().resolve()
         self.plan = read_json(self.path / PLAN_FILE, Plan)
         self.result = self.path / "result.json"
+        self.shared = self.path / "shared"
         entries = [each if isinstance(each, Entry) else Entry.of(each) for each in self.plan.tasks]
         self.slots = [Slot(self.path / "tasks" / numbered(index), each) for index, each in enumerate(entries)]
 

@@ -1,6 +1,7 @@
 """`run` over several tasks: a stream of independent runs, each laid out only when its turn comes."""
 
 import asyncio
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -96,6 +97,7 @@ class _Stream:
                 1 if optimizing and self.settings.editor == MANUAL else self.settings.set_concurrency
             ):
                 workers.create_task(self.work_off(pending))
+        shutil.rmtree(self.folder.shared, ignore_errors=True)
         finished = [slot for slot in self.folder.slots if optimizing and slot.finished]
         harness, components = assemble(self.plan.harness, finished)
         harness.write(emptied(self.folder.path / "harness"))
@@ -150,6 +152,7 @@ class _Stream:
                     harness,
                     expected=entry.expected,
                 )
+            await asyncio.to_thread(slot.share_task, self.folder.shared)
         share = Share(self.budget, bill_of([slot.ledger]))
         try:
             result = await finish(slot, self.models, self.progress, budget=share, metric=self.metric)

@@ -1,5 +1,7 @@
 """Running one group: each arm in turn does the task and is graded."""
 
+import asyncio
+import hashlib
 import shutil
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -69,6 +71,8 @@ class GroupRunner:
             await create(
                 command, task.name, task.task, self._settings(arm), run, self.models, self._start(arm)
             )
+            pool = self.folder.shared / "inputs" / hashlib.sha256(ascii(task.name).encode()).hexdigest()[:24]
+            await asyncio.to_thread(run.share_task, pool)
         await self._measure(run)
 
         def tell(event: Event) -> None:

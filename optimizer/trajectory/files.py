@@ -4,10 +4,12 @@ import os
 import re
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from office_tasks.documents import DocumentError, read_text
 from office_tasks.documents.reader import PACKAGES
+from optimizer.trajectory.names import suffix
 
 MAX_BYTES = 20_000_000
 MAX_CHARS = 1_000_000
@@ -28,8 +30,8 @@ class Folder:
         found = []
         for folder, folders, files in os.walk(self.root) if self.root else ():
             folders[:] = filter(is_content, folders)
-            prefix = Path(folder).relative_to(self.root or "")
-            found += [(prefix / name).as_posix() for name in files if is_content(name)]
+            prefix = "".join(f"{part}/" for part in Path(folder).relative_to(self.root or "").parts)
+            found += [prefix + name for name in files if is_content(name)]
         return tuple(sorted(found))
 
     def path(self, name: str) -> Path | None:
@@ -57,15 +59,23 @@ def source_of(name: str, inputs: Folder, files: Folder) -> str | None:
     """The input that a file was made from: its earlier self, or one that a new file mostly repeats."""
     if inputs.path(name):
         return name
-    alike = [each for each in inputs.names if Path(each).suffix == Path(name).suffix][:_MOST_SOURCES]
+    kind = suffix(name)
+    alike = list(islice((each for each in inputs.names if suffix(each) == kind), _MOST_SOURCES))
     text = (files.text(name) or "") if alike else ""
-    # By cells, so that a table with one more column is still the same table.
-    ours = set(_PIECE.split(text))
-    for source in alike if len(text) > _SHORTEST_REVISION or Path(name).suffix.lower() in PACKAGES else ():
-        theirs = set(_PIECE.split(inputs.text(source) or ""))
+    ours = _pieces(text)
+    for source in alike if len(text) > _SHORTEST_REVISION or kind in PACKAGES else ():
+        theirs = _pieces(inputs.text(source) or "")
         if len(ours & theirs) > len(ours ^ theirs):
             return source
     return None
+
+
+def _pieces(text: str) -> set[str]:
+    """By cells, so that a table with one more column is still the same table.
+
+    A formula counts without its result, which libraries drop when they save a workbook.
+    """
+    return {piece[max(piece.find("[="), 0) :] for piece in _PIECE.split(text)}
 
 
 def is_content(name: str) -> bool:

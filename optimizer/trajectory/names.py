@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection
-from pathlib import PurePosixPath
+from os.path import splitext
 from typing import NamedTuple
 
 _DOCUMENTS = "docx?|xlsx?|xlsm|pptx?|pdf|od[tsp]|rtf|csv|tsv|txt|md|eml|ics|vcf"
@@ -63,7 +63,7 @@ def base_name(path: str) -> str:
 
 
 def suffix(path: str) -> str:
-    return PurePosixPath(path).suffix.lower()
+    return splitext(path)[1].lower()  # noqa: PTH122 - it is asked of every input, and pathlib is slow
 
 
 def is_document(path: str) -> bool:

@@ -12,6 +12,8 @@ from scenes import CAPABLE, cast, edit, writes
 from scripted import Reply, bash, steps
 
 from harness_components.load import stock
+from office_tasks.documents.excel.calculation import store_results
+from optimizer.trajectory.files import Folder, source_of
 
 RECEIVABLES = Path(__file__).parents[1] / "replay/receivables/inputs/receivables.xlsx"
 TASK = "Post the payment in book.xlsx."
@@ -60,6 +62,19 @@ def test_a_loss_is_seen_in_a_copy_under_another_name(play, book):
     code = f"import openpyxl; b = openpyxl.load_workbook('book.xlsx'); {wider}"
     result, _ = play(lambda r: steps(r, bash(f'python -c "{code}"'), "Done."), "run", task=TASK)
     assert "new.xlsx has lost what the input book.xlsx had" in " ".join(result.handover.doubts)
+
+
+def test_a_copy_whose_formulas_lost_their_results_still_has_its_source(tmp_path):
+    for side in ("given", "made"):
+        (tmp_path / side).mkdir()
+    made = openpyxl.Workbook()
+    for row in range(1, 9):
+        made.active.append([row, f"=A{row}*2", f"=B{row}+1"])
+    for name in ("given/plan.xlsx", "made/new.xlsx"):
+        made.save(tmp_path / name)
+    store_results(tmp_path / "given/plan.xlsx")
+    shutil.copyfile(RECEIVABLES, tmp_path / "given/ledger.xlsx")
+    assert source_of("new.xlsx", Folder(tmp_path / "given"), Folder(tmp_path / "made")) == "plan.xlsx"
 
 
 def test_a_loss_that_the_task_asks_for_is_not_held_against_it(play, book):

@@ -188,6 +188,17 @@ def test_a_run_inside_the_repository_finds_neither_its_settings_nor_its_keys(out
     assert "private" not in "".join(read)
 
 
+def test_with_the_network_open_pytest_works_inside_the_repository(outputs):
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        repo = repository(Path(folder).resolve() / "repo", FILES | {".gitignore": ".venv/\nsetup.cfg\n"})
+        environment(repo / ".venv", repo)
+        options = {"input": repo, "allow_side_effects": 1}
+        [tested], *_ = outputs("pytest -q", out=repo / "out", **options)
+        write_file(repo / "setup.cfg", "token = private")
+        [read], *_ = outputs(f"touch setup.cfg; cat {repo}/setup.cfg", out=repo / "again", **options)
+    assert "assert 7 == 10" in tested and "Permission denied" in read
+
+
 def test_an_install_that_copied_the_project_resolves_to_the_rollouts_copy_too(outputs, tmp_path):
     repo = repository(tmp_path / "my repo")
     packages = environment(repo / ".venv")

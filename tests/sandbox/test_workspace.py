@@ -6,9 +6,10 @@ import pytest
 
 from optimizer.errors import UsageError
 from optimizer.sandbox import inputs
+from optimizer.sandbox.copying import copy_inputs
 from optimizer.sandbox.gather import gather
 from optimizer.sandbox.patch import make_patch
-from optimizer.sandbox.workspace import Changes, changes, copy_inputs, is_repository, remove_unsafe, snapshot
+from optimizer.sandbox.workspace import Changes, changes, is_repository, remove_unsafe, snapshot
 
 
 def write(root, files):

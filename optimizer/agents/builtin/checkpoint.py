@@ -8,8 +8,9 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from optimizer.agents.workdir import Workdir, copy_files
+from optimizer.agents.workdir import Workdir
 from optimizer.sandbox import workspace
+from optimizer.sandbox.copying import copy_input
 from optimizer.sandbox.tree import open_regular
 
 _LARGEST_COPY = 100 * 2**20
@@ -51,7 +52,7 @@ class Checkpoint:
 
     def close(self) -> None:
         """A requested file that was rewound and never made again comes back: it may have been right."""
-        for name in workspace.snapshot(self._undone) if self._undone.is_dir() else ():
+        for name in workspace.file_names(self._undone):
             if not os.path.lexists(self._workdir.files / name):
                 _copy(self._undone, name, self._workdir.files)
         workspace.discard(self._folder)
@@ -64,7 +65,9 @@ class Checkpoint:
         with suppress(OSError):  # The agent may have put a folder in its place, or a file in its folder's.
             (workdir.files / name).unlink(missing_ok=True)
             if workdir.inputs and name in workdir.input_names:
-                copy_files(workdir.inputs, [name], workdir.files)
+                original, file = workdir.inputs / name, workdir.files / name
+                file.parent.mkdir(parents=True, exist_ok=True)
+                copy_input(str(original), str(file), original.stat())
 
 
 def _inside(root: Path, name: str) -> bool:

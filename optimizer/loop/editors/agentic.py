@@ -43,6 +43,6 @@ class AgenticWorker:
             )
             await asyncio.to_thread(workdir.set_up, job.harness)
             trajectory = await open_agent(run.settings.editor_agent).run(job)
-            workdir.clean_up()
+            await asyncio.to_thread(workdir.clean_up)
             write_json(record, trajectory)
         return workdir.files

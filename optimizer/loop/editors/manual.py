@@ -8,6 +8,7 @@ from office_tasks import documents
 from optimizer.loop.editors.protocol import WaitingForEditor
 from optimizer.models.ledger import CallTag
 from optimizer.rollouts.run import Run
+from optimizer.sandbox.links import unshare
 from optimizer.support.templates import render
 
 
@@ -20,6 +21,7 @@ class ManualWorker:
         page = workshop / ("PROMPT.md" if tag.key.endswith("/first") else "REPAIR.md")
         if page.exists() and any((workshop / "edits").glob("[!.]*")):
             return workshop
+        unshare(workshop)  # An agent works in a copy of it, but a person works in place.
         # An agent's sandbox has the readers; a person's shell needs a copy.
         shutil.copytree(Path(documents.__file__).parent, workshop / "documents", dirs_exist_ok=True)
         text = render("loop/prompts/manual", prompt=prompt, python=sys.executable, run=self._run.folder.path)

@@ -22,7 +22,7 @@ from optimizer.loop.records import EditVerdict, Proposal
 from optimizer.loop.vetting import Objection
 from optimizer.models.ledger import CallTag
 from optimizer.rollouts.run import Run
-from optimizer.sandbox.workspace import copy_inputs
+from optimizer.sandbox.links import link_inputs
 from optimizer.support.templates import render
 from optimizer.support.text import clip
 from optimizer.trajectory.digest import digest, step_text
@@ -158,7 +158,7 @@ def _as_proven(edit: Edit, proven: Edit) -> Edit:
 
 
 def _write_example(example: Example, folder: Path) -> None:
-    copy_inputs(example.instance.task.inputs, folder / "inputs")
+    link_inputs(example.instance.task.inputs, folder / "inputs")
     (folder / "task.md").write_text(example.instance.task.instruction, encoding="utf-8")
     if rollout := example.rollout:
         _write_steps(rollout.trajectory, folder / "reference" / "steps")
