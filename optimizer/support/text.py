@@ -1,5 +1,6 @@
-"""Shortening text, and putting names and counts into words."""
+"""Shortening text, and putting names, counts and money into words."""
 
+import math
 from collections.abc import Sequence
 
 
@@ -33,8 +34,9 @@ def counted(count: int, noun: str) -> str:
 
 
 def dollars(usd: float | None) -> str:
+    """To the cent, and below a dollar to three significant digits, so that small sums can be compared."""
     if usd is None:
         return "unknown"
-    if 0 < usd < 0.0001:
-        return "under $0.0001"
-    return f"${usd:.4f}" if 0 < usd < 1 else f"${usd:,.2f}"
+    places = 2 if usd == 0 else max(2, 2 - math.floor(math.log10(abs(usd))))
+    whole, fraction = f"{abs(usd):,.{min(places, 9)}f}".split(".")
+    return f"{'-' * (usd < 0)}${whole}.{fraction.rstrip('0').ljust(2, '0')}"
