@@ -31,7 +31,13 @@ class Page(HTMLParser):
         self.tags.add(tag)
         self.ids += [attributes["id"]] if "id" in attributes else []
         self.links += [attributes["href"]] if tag == "a" else []
-        self._texts += [" "] if tag in ("dd", "td", "th", "div", "small", "pre") else []
+        self._texts += [" "] if tag in ("dt", "dd", "p", "td", "th", "div", "small", "pre") else []
+
+    def handle_endtag(self, tag):
+        if tag == "style":
+            self._texts.clear()
+        if tag == "header":
+            self.top = " ".join("".join(self._texts).split())
 
     def handle_data(self, text):
         self._texts.append(text)

@@ -12,6 +12,7 @@ from rich.spinner import Spinner
 from rich.table import Column, Table
 from rich.text import Text
 
+from optimizer.report.names import purpose, renamed
 from optimizer.report.wording import harmless
 from optimizer.runs.events import RESULT, Event, Progress
 from optimizer.support.text import dollars, one_line
@@ -64,21 +65,25 @@ class Board:
         return len(self._latest) > 1
 
     def _line(self, event: Event) -> Text:
-        text = one_line(harmless(event.text), 300) or event.state
+        text = one_line(harmless(_in_words(event)), 300) or event.state
         if self._live:
             return Text.assemble(("• ", "dim"), (self._name(event), "bold"), f"  {text}")
         return Text(f"[{self._bill()}] {self._name(event)}: {text}")
 
     def _name(self, event: Event) -> str:
-        return one_line(harmless(f"{event.task} {event.subject}" if self._several else event.subject), 120)
+        compared = event.subject.removeprefix("compare-")
+        subject = purpose(compared) if compared == event.subject else f"verdict on the {purpose(compared)}"
+        return one_line(harmless(f"{event.task} {subject}" if self._several else subject), 120)
 
     def _bill(self) -> str:
         runs = list(self._latest.values())
         prices = [run.usd for run in runs if run.usd is not None]
-        cost = dollars(sum(prices)) if len(prices) == len(runs) else "cost unknown"
         elapsed = timedelta(seconds=int(time.monotonic() - self._started))
         tokens = sum(run.tokens for run in runs)
-        return f"{elapsed}, {tokens:,} tokens, {cost}" if tokens else str(elapsed)
+        cost = f"{tokens:,} tokens, cost unknown"
+        if len(prices) == len(runs):
+            cost = f"{dollars(sum(prices))}, {tokens:,} tokens"
+        return f"{elapsed}, {cost}" if tokens else str(elapsed)
 
     def __rich__(self) -> Group:
         active = list(self._active.values())
@@ -90,6 +95,12 @@ class Board:
             rows.add_row(self._spinner, Text("working" if self._latest else "starting"))
         more = f"and {len(active) - _LIVE_ROWS} more; " if len(active) > _LIVE_ROWS else ""
         return Group(rows, Text(f"  {more}{self._bill()}", style="dim"))
+
+
+def _in_words(event: Event) -> str:
+    """A selection's text opens with the winner's id."""
+    first, stop, rest = event.text.partition(". ")
+    return purpose(first) + stop + renamed(rest) if event.subject == "select" else renamed(event.text)
 
 
 @contextmanager

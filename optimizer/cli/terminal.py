@@ -1,7 +1,8 @@
 """A result in the terminal: what happened, what it cost, and what to do next."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,29 +11,38 @@ from rich.text import Text
 
 from office_tasks.suite.catalog import is_builtin
 from optimizer.report import PAGE
-from optimizer.report.trials import Trials, by_edit
-from optimizer.report.wording import BASES, TONES, agreement, harmless
-from optimizer.runs.handover import Handover
+from optimizer.report.attempts import Attempts
+from optimizer.report.costs import cost
+from optimizer.report.edits import EditView, edit_views
+from optimizer.report.names import renamed
+from optimizer.report.reasons import Rivalry, rivalries
+from optimizer.report.set_summary import set_summary
+from optimizer.report.summary import Summary, run_summary
+from optimizer.report.wording import TONES, fitted, harmless
+from optimizer.rollouts.folder import locate
 from optimizer.runs.result import Result
 from optimizer.streams.batch import Batch
-from optimizer.support.text import clip, counted, dollars, listed, one_line, words
+from optimizer.support.secrets import without_secrets
+from optimizer.support.text import clip, counted, dollars, one_line, words
 
 if TYPE_CHECKING:
     from optimizer.studies.outcome import StudyResult  # imports pandas
 
     Outcome = Result | Batch | StudyResult
 
-_COLOURS = {name: {"good": "green", "warn": "yellow", "bad": "red"}[tone] for name, tone in TONES.items()}
+_COLOURS = {"good": "green", "warn": "yellow", "bad": "red", "plain": ""}
 _MOST_FILES = 8
-_FINISHED = ("improved", "better_rerun", "kept_reference", "completed")
+_ROOM = 900
+"""Characters for one row of evidence. The page has the rest."""
 Rows = Iterator[tuple[str, Text | str]]
 
 
 def print_result(result: "Outcome") -> None:
     console = Console(soft_wrap=True)
     if isinstance(result, Result):
-        status = (f"{words(result.status).capitalize()}. ", f"bold {_COLOURS.get(result.status, '')}")
-        heading, rows = Text.assemble(status, harmless(result.summary)), _about_run(result)
+        heading, rows = _run(result)
+    elif isinstance(result, Batch):
+        heading, rows = Text(harmless(renamed(result.summary)).rstrip()), _about_set(result)
     else:
         heading, rows = Text(harmless(result.summary).rstrip()), _about_many(result)
     console.print(Text("\n").join([Text(), heading, Text()]))
@@ -52,54 +62,78 @@ def _near(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def _about_run(result: Result) -> Rows:
+def _run(result: Result) -> tuple[Text, Rows]:
+    folder, number = locate(result.out)
+    attempts = Attempts(folder, number, result)
+    rivals = rivalries(attempts)
+    summary = run_summary(attempts, folder.manifest(), rivals)
+    verdict = (f"{summary.verdict.label}. ", f"bold {_COLOURS[summary.verdict.tone]}")
+    heading = Text.assemble(verdict, harmless(" ".join([summary.headline, *summary.remarks])))
+    return heading, chain(_answers(summary, result), _details(attempts, rivals))
+
+
+def _answers(summary: Summary, result: Result) -> Rows:
+    yield from _rows("Asked", [one_line(summary.asked, 300)])
+    for path in result.deliverables[:_MOST_FILES]:
+        changed = path.relative_to(result.out / "deliverables").as_posix() in result.handover.changed
+        yield "Delivered", _near(path).replace("\n", " ") + " (your file, changed)" * changed
+    if len(result.deliverables) > _MOST_FILES:
+        yield "Delivered", f"and {len(result.deliverables) - _MOST_FILES} more"
+    yield from _rows("Delivered", summary.delivered)
+    said = clip(result.handover.message, 2000).splitlines()
+    yield from (("Agent says", line) for line in said if line.strip())
+    yield from _rows("Better", summary.better)
+    yield from _rows("How sure", summary.sure, 3 * _ROOM)
+    yield from _rows("Disputed", summary.disputed, 3 * _ROOM)
+    yield from _bill(result)
+    yield from _rows("Bill", summary.cost[1:])
+
+
+def _rows(label: str, lines: Sequence[str], room: int = _ROOM) -> Rows:
+    shown = fitted([without_secrets(line) for line in lines], room)
+    yield from ((label, line) for line in shown)
+    if len(lines) > len(shown):
+        yield label, f"and {len(lines) - len(shown)} more in the report"
+
+
+def _details(attempts: Attempts, rivals: dict[str, Rivalry]) -> Rows:
+    result = attempts.result
+    later = {id: each for id, each in rivals.items() if attempts.first and id != attempts.first.id}
+    yield from _rows("Not chosen", [one_line(each.reasons[0], 200) for each in later.values()])
     if result.reference and result.reference.edits:
         yield "Library", f"started with {', '.join(result.reference.edits)}"
-    yield from (("Edits", _about_edit(trials, result.adopted)) for trials in by_edit(result.edits))
-    if result.confirmed_by is not None:
-        yield from (("Reruns", line) for line in agreement(result.confirmed_by, len(result.rollouts)))
-    if result.winner and result.status in _FINISHED:
-        yield "Basis", f"{result.basis}: {BASES[result.basis]}"
-    for path in result.deliverables[:_MOST_FILES]:
-        yield "Deliverables", _near(path).replace("\n", " ")
-    if len(result.deliverables) > _MOST_FILES:
-        yield "Deliverables", f"and {len(result.deliverables) - _MOST_FILES} more"
-    yield from _about_handover(result.handover)
+    tried = {finding.edit.name for finding in result.edits}
+    for view in edit_views(attempts.folder, result.edits, result.adopted):
+        if view.finding.edit.name in tried:
+            yield "Edits", _about_edit(view, attempts)
     if patch := _patch(result):
         yield "Patch", _near(patch)
     if result.adopted:
         yield "Harness", f"{_near(result.out / 'harness')}, with {', '.join(result.adopted)}"
-    yield from _bill(result)
-    if (reference := result.reference) and result.tokens.total > reference.tokens > 0:
-        times = result.tokens.total / reference.tokens
-        yield "Bill", f"{times:.1f} times the reference rollout's {reference.tokens:,}"
     yield from (("Warning", warning) for warning in result.warnings)
     yield from _page(result)
     yield from (("Next", each) for each in _next_commands(result))
 
 
-def _about_handover(handover: Handover) -> Rows:
-    if handover.changed:
-        yield "Changed", listed(handover.changed, _MOST_FILES)
-    if handover.deleted:
-        yield "Deleted", f"{listed(handover.deleted, _MOST_FILES)} (in the agent's copy; yours are untouched)"
-    yield from (("Agent says", line) for line in clip(handover.message, 2000).splitlines() if line.strip())
-    yield from (("Checks", one_line(check, 200)) for check in handover.checks)
-    yield from (("Doubts", " ".join(clip(doubt, 600).split())) for doubt in handover.doubts)
-    for dispute in handover.disputed:
-        yield "Disputed", one_line(dispute.point, 200)
-        yield from (("Disputed", f"  {who}: {one_line(what, 200)}") for who, what in dispute.said.items())
-
-
-def _about_edit(trials: Trials, adopted: tuple[str, ...]) -> Text:
-    best = trials.best
+def _about_edit(view: EditView, attempts: Attempts) -> Text:
+    best = view.finding
     if best.verdict == "helped":
-        why = "" if best.edit.name in adopted else "Not kept."
+        why = view.why_not and f"Not kept. {view.why_not}"
     else:
-        why = one_line(harmless(best.evidence), 70)
-    note = ". ".join(filter(None, [trials.tally, why]))
-    verdict = (f"{words(best.verdict):11}", _COLOURS.get(best.verdict, ""))
+        why = one_line(harmless(attempts.renamed(best.evidence)), 70)
+    note = ". ".join(filter(None, [view.tally, why]))
+    verdict = (f"{words(best.verdict):11}", _COLOURS[TONES.get(best.verdict, "plain")])
     return Text.assemble(verdict, one_line(harmless(best.edit.name)), (f"  ({note})" if note else "", "dim"))
+
+
+def _about_set(batch: Batch) -> Rows:
+    """What the stored summary, which stands above, does not say."""
+    summary = set_summary(batch.out, batch)
+    yield from _rows("Asked", [one_line(summary.asked, 300)])
+    yield from _rows("Delivered", summary.delivered)
+    yield from _rows("Better", summary.better)
+    yield from _rows("How sure", summary.sure[1:] if batch.holdout else summary.sure)
+    yield from _about_many(batch)
 
 
 def _about_many(result: "Batch | StudyResult") -> Rows:
@@ -141,7 +175,7 @@ def _as_one_name(names: list[str]) -> str | None:
 def _bill(result: "Outcome") -> Rows:
     tokens = result.tokens
     roles = ", ".join(f"{role} {count:,}" for role, count in tokens.by_role.items() if count)
-    yield "Bill", f"{tokens.total:,} tokens{f' ({roles})' if roles else ''}, cost {dollars(result.usd)}"
+    yield "Bill", cost(result.usd, tokens.total) + f" ({roles})" * bool(roles)
     if tokens.estimated_calls:
         yield "Bill", f"estimated for {counted(tokens.estimated_calls, 'call')} that reported no usage"
     if tokens.lost_calls:

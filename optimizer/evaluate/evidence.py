@@ -1,6 +1,7 @@
 """What a source of evidence is, and what it says."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Annotated, Literal, Protocol
 
 from pydantic import AfterValidator, BaseModel
@@ -60,8 +61,8 @@ class Scorer(ABC):
 
     async def prefer(self, one: Rollout, other: Rollout) -> Preference | None:
         found = {each.id: await self.findings(each) for each in (one, other)}
-        worse, better = sorted(found, key=lambda id: _merit(found[id]))
-        if _merit(found[worse]) == _merit(found[better]):
+        worse, better = sorted(found, key=lambda id: merit(found[id]))
+        if merit(found[worse]) == merit(found[better]):
             return None
         lacking = [each for each in found[worse] if each not in found[better]]
         against = min(lacking or found[better], key=lambda each: (each.passed, each.score))
@@ -75,8 +76,8 @@ def known_merit(run: Run, rollout: Rollout) -> list[tuple[int, float]]:
         run.folder.find(Findings, f"{rollout.id}.{name}")
         for name in ("output", "expected", "check", "metric", "grading")
     )
-    return [_merit(each.findings if each else ()) for each in stored]
+    return [merit(each.findings if each else ()) for each in stored]
 
 
-def _merit(findings: tuple[Finding, ...]) -> tuple[int, float]:
+def merit(findings: Sequence[Finding]) -> tuple[int, float]:
     return -sum(not each.passed for each in findings), sum(each.score for each in findings)

@@ -3,12 +3,17 @@
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from itertools import groupby
+from itertools import groupby, takewhile
+from operator import eq
 from typing import Literal, NamedTuple
+
+from optimizer.support.text import one_line
 
 Kind = Literal["added", "removed", "changed", "same", "note"]
 _KINDS: dict[str, Kind] = {"+": "added", "-": "removed", " ": "same"}
 _TRACKED = re.compile(r"(\{\+.+?\+\}|\[-.+?-\])")
+_CELL = re.compile(r"(?P<place>.*): (?P<old>.*?) → (?P<new>.*)")
+_QUOTED = 70
 _LONGEST_COMPARED = 1500
 _LEAST_ALIKE = 0.5
 
@@ -16,7 +21,8 @@ _LEAST_ALIKE = 0.5
 class Piece(NamedTuple):
     text: str
     tag: Literal["", "ins", "del", "mark"] = ""
-    """`ins` and `del` are Word's tracked changes; `mark` is what differs from the line opposite."""
+    """`ins` and `del` are Word's tracked changes, or a cell's new and old value;
+    `mark` is what differs from the line opposite."""
 
 
 class Line(NamedTuple):
@@ -50,9 +56,43 @@ def diff_lines(diff: str, path: str) -> list[Line]:
 def _line(text: str, path: str) -> Line:
     if text[:1] in _KINDS:
         return Line(_KINDS[text[0]], tracked(text[1:], path))
-    if not text.startswith(("(", "@@")) and " → " in text:
-        return Line("changed", [Piece(text)])
+    if cell := _cell(text):
+        change = [Piece(cell["old"], "del"), Piece(" → "), Piece(cell["new"], "ins")]
+        return Line("changed", [Piece(f"{cell['place']}: "), *change])
     return Line("note", [Piece(text.replace("@@", "⋯", 1) if text.startswith("@@") else text)])
+
+
+def _cell(line: str) -> re.Match[str] | None:
+    """A workbook's changes come as `place: old → new`."""
+    return None if line.startswith(("(", "@@", *_KINDS)) else _CELL.fullmatch(line)
+
+
+class Change(NamedTuple):
+    place: str
+    old: str
+    new: str
+    more: bool
+    """Whether the diff holds others."""
+
+
+def first_change(diff: str) -> Change | None:
+    """None if the diff has only notes."""
+    lines = diff.splitlines()
+    if cells := [cell for line in lines if (cell := _cell(line))]:
+        old, new = (one_line(cells[0][side], _QUOTED) for side in ("old", "new"))
+        return Change(cells[0]["place"], old, new, len(lines) > 1)
+    blocks = [
+        list(block) for changed, block in groupby(lines, lambda line: line.startswith(("+", "-"))) if changed
+    ]
+    if not blocks:
+        return None
+    removed, added = ([line[1:] for line in blocks[0] if line[0] == sign] for sign in "-+")
+    old, new = (side[0] if side else "" for side in (removed, added))
+    # Long lines are quoted from shortly before the place where they part.
+    shared = sum(takewhile(bool, map(eq, old, new)))
+    start = max(shared - _QUOTED // 2, 0) if max(len(old), len(new)) > _QUOTED else 0
+    old, new = (one_line("…" * bool(start) + side[start:], _QUOTED) for side in (old, new))
+    return Change("", old, new, bool(blocks[1:] or removed[1:] or added[1:]))
 
 
 def _opposites(lines: list[Line]) -> Iterator[tuple[Line, Line]]:

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from harness_components.edit import Edit, apply
 from harness_components.harness import Harness, HarnessError
-from optimizer.loop.records import Attempt, EditVerdict
+from optimizer.loop.records import Attempt, EditVerdict, all_attempts
 from optimizer.report.trials import by_edit
+from optimizer.rollouts.folder import RunFolder
+from optimizer.runs.not_kept import why_not_kept
 
 
 class EditView(NamedTuple):
@@ -14,12 +16,13 @@ class EditView(NamedTuple):
     diff: dict[str, str]
     kept: bool
     tally: str
+    why_not: str
+    """Empty unless it helped and yet was not kept."""
 
 
-def edit_views(
-    start: Harness, attempts: Sequence[Attempt], verdicts: Sequence[EditVerdict], adopted: Sequence[str]
-) -> list[EditView]:
+def edit_views(folder: RunFolder, verdicts: Sequence[EditVerdict], adopted: Sequence[str]) -> list[EditView]:
     """Those that were kept come first."""
+    start, attempts = folder.manifest().harness, all_attempts(folder)
     standing = {attempt.id: attempt.kept for attempt in attempts}
     probed = {finding.edit.name for finding in verdicts if finding.verdict != "invalid"}
     findings = [*verdicts, *_unprobed(attempts, probed)]
@@ -32,7 +35,8 @@ def edit_views(
             apply(start, standing.get((best.rollout or "").partition("@")[0], ())), [best.edit]
         )
         kept = name in adopted and (best.verdict == "helped" or name not in helped)
-        views.append(EditView(best, diff, kept, trials.tally))
+        why_not = why_not_kept(folder, best.edit) if best.verdict == "helped" and not kept else ""
+        views.append(EditView(best, diff, kept, trials.tally, why_not))
     return sorted(views, key=lambda view: not view.kept)
 
 
@@ -40,9 +44,9 @@ def _unprobed(attempts: Sequence[Attempt], ruled_on: set[str]) -> list[EditVerdi
     found: dict[str, EditVerdict] = {}
     for attempt in attempts:
         why = {
-            "reference": "The library supplied it before the first rollout; this run did not test it.",
-            "probe": "Its probe did not finish.",
-            "final": "It went into the final rollout with no probe of its own.",
+            "reference": "The library supplied it before the first attempt; this run did not test it.",
+            "probe": "Its trial did not finish.",
+            "final": "It went into an attempt with the chosen edits, with no trial of its own.",
         }[attempt.stage]
         for edit in attempt.edits:
             if edit.name not in ruled_on:

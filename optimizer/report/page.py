@@ -12,9 +12,11 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 
 from optimizer.report import PAGE
+from optimizer.report.costs import cost
 from optimizer.report.diffs import diff_lines, tracked
+from optimizer.report.names import aliases, purpose
 from optimizer.report.scrub import Scrubber
-from optimizer.report.wording import TONES
+from optimizer.report.wording import TONES, fitted, short_words
 from optimizer.support.text import clip, counted, dollars, one_line, words
 
 
@@ -38,6 +40,12 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters.update(
         scrubbed=_scrubbed,
+        verbatim=_verbatim,
+        fitted=fitted,
+        short_words=short_words,
+        purpose=purpose,
+        aliases=aliases,
+        cost=cost,
         clip=clip,
         one_line=one_line,
         words=words,
@@ -61,3 +69,9 @@ def _environment() -> jinja2.Environment:
 def _scrubbed(context: Context, value: Any) -> Any:
     """Also a filter, for text about to be cut or split: half a key is no longer recognized."""
     return context["scrub"](value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+@jinja2.pass_context
+def _verbatim(context: Context, text: str) -> str:
+    """With its paths left in. Follow it with `e`, or the page scrubs the text after all."""
+    return str(context["scrub"].keys_only(text))

@@ -1,10 +1,11 @@
 """Each rollout beside the one that it was set against, and the links to their steps."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
-from optimizer.loop.records import REFERENCE, Attempt
-from optimizer.rollouts.folder import RunFolder, key_on
+from optimizer.loop.records import REFERENCE
+from optimizer.report.attempts import Attempts
+from optimizer.report.citations import Citation
+from optimizer.rollouts.folder import key_on
 from optimizer.trajectory.contrast import FileDiff, contrast
 from optimizer.trajectory.types import Rollout, Step
 
@@ -24,30 +25,27 @@ class Pair(NamedTuple):
     def id(self) -> str:
         return self.sides[-1].id
 
-    def anchor(self, rollout: str, step: int) -> str:
-        return f"{self.id}.{rollout}.{step}"
+    def anchor(self, rollout: str, step: int, event: str = "") -> str:
+        """An event is a call, a guard's action or a signal, such as `guard-1`. Step 0 comes before all."""
+        return f"{self.id}.{rollout}.{step}" + f".{event}" * bool(event)
 
 
 class Pairs:
-    def __init__(self, folder: RunFolder, attempts: Mapping[str, Attempt], number: str) -> None:
-        """The attempts go by the ids of their rollouts on the instance of this number."""
-        self.rollouts = {id: folder.rollout(id) for id in attempts if folder.has_rollout(id)}
+    def __init__(self, attempts: Attempts) -> None:
+        self.rollouts, number = attempts.rollouts, attempts.number
         reference = key_on(number, REFERENCE)
-        against = {id: key_on(number, attempts[id].against or REFERENCE) for id in self.rollouts}
+        against = {id: key_on(number, attempts.planned[id].against or REFERENCE) for id in self.rollouts}
         self.all = [self._pair(other, id) for id, other in against.items() if id != reference]
         if reference in self.rollouts and not self._showing(reference):
             self.all.insert(0, _alone(self.rollouts[reference]))
         self.steps_shown = sum(len(side.trajectory.steps) for pair in self.all for side in pair.sides)
 
-    def link(self, rollout: str | None, step: int | None, beside: str | None = None) -> str | None:
-        """The anchor of a step, next to `beside` if the two form a pair. None if there is no such step."""
-        pairs = self._showing(rollout)
-        if not rollout or not pairs:
+    def link(self, cited: Citation | None, beside: str | None = None) -> str | None:
+        """The anchor of what is cited, next to `beside` if the two form a pair."""
+        if not cited or not (pairs := self._showing(cited.rollout)):
             return None
-        if step not in {each.number for each in self.rollouts[rollout].trajectory.steps}:
-            return None
-        wanted = (pair for name in (beside, rollout) for pair in pairs if pair.id == name)
-        return next(wanted, pairs[0]).anchor(rollout, step or 0)
+        wanted = (pair for name in (beside, cited.rollout) for pair in pairs if pair.id == name)
+        return next(wanted, pairs[0]).anchor(*cited)
 
     def _showing(self, rollout: str | None) -> list[Pair]:
         return [pair for pair in self.all if any(side.id == rollout for side in pair.sides)]

@@ -27,10 +27,11 @@ class Scrubber:
         ]
         around = [Path(path).parent for path in (*own, *named) if Path(path).is_absolute()]
         installed = (Path(sys.prefix), Path(sysconfig.get_path("stdlib")), Path(__file__).parents[2])
-        # A folder as shallow as /usr says nothing about anybody, and scripts need it.
-        private = [str(path) for path in (*around, *installed, Path.cwd()) if len(path.parts) > 2]
+        # A folder as shallow as /usr or /tmp says nothing about anybody, and scripts need it.
+        ours = (*around, *installed, Path.cwd(), Path(tempfile.gettempdir()))
+        private = [str(path) for path in ours if len(path.parts) > 2]
         self._labels = {
-            **dict.fromkeys((*private, tempfile.gettempdir()), "…"),
+            **dict.fromkeys(private, "…"),
             str(Path.home()): "~",
             **dict.fromkeys(own, "[folder]"),
         }
@@ -44,8 +45,12 @@ class Scrubber:
 
     def __call__(self, text: str) -> str:
         if text not in self._done:
-            self._done[text] = self._paths.sub(self._label, without_secrets(harmless(text), self._keys))
+            self._done[text] = self._paths.sub(self._label, self.keys_only(text))
         return self._done[text]
+
+    def keys_only(self, text: str) -> str:
+        """For the text of a harness, whose paths are part of what it says."""
+        return without_secrets(harmless(text), self._keys)
 
     def _label(self, found: re.Match[str]) -> str:
         return "." if found["workspace"] else self._labels.get(found[0], "~")

@@ -29,12 +29,13 @@ from optimizer.support.json_files import write_json
 from optimizer.support.text import listed, one_line
 from optimizer.trajectory.types import Rollout
 
+ONLY_WORDS = "The agent answered in words, and no file was made or changed."
 _SENTENCES: dict[Status, str] = {
-    "improved": "Edits helped, and the rollout that had them won.",
-    "better_rerun": "A later rollout won, but not through an edit.",
-    "kept_reference": "No rollout clearly beat the reference, so the reference ships.",
+    "improved": "An attempt with edits that helped is delivered.",
+    "better_rerun": "A later attempt is delivered, but no edit is to thank for it.",
+    "kept_reference": "No later attempt clearly beat the first, so the first is delivered.",
     "completed": "The agent delivered.",
-    "no_deliverable": "No rollout delivered usable work.",
+    "no_deliverable": "No attempt delivered usable work.",
     "failed": "The run broke off.",
     "waiting_for_editor": "The run waits for your edits.",
 }
@@ -60,9 +61,7 @@ def conclude(run: Run, number: str = "", *, error: str | None = None, waiting: s
     so_far = "; this is the best result so far" if deliverables else ""
     only_words = status == "completed" and winner and not (winner.changed_files or winner.deleted)
     remarks = [
-        "The agent answered in words, and changed no file; --output would require one."
-        if only_words
-        else _SENTENCES[status],
+        f"{ONLY_WORDS} To require a file, name it with --output." if only_words else _SENTENCES[status],
         any(each.kind == "own_tool_failed" for each in (winner.signals if winner and deliverables else ()))
         and "The harness's own tool refused this input, so check what the agent made without it.",
         waiting,

@@ -3,7 +3,7 @@
 from optimizer.loop.measure import BY_FORM
 from optimizer.loop.records import Holdout
 from optimizer.streams.batch import Batch
-from optimizer.support.text import counted, dollars, listed
+from optimizer.support.text import counted, dollars, listed, words
 
 
 def answer(batch: Batch) -> list[str]:
@@ -28,6 +28,10 @@ def advice(batch: Batch, holdout: Holdout) -> tuple[str, str]:
     return "Keep the starting harness.", f"{holdout.reason} harness/ is the starting harness{rejected}."
 
 
+def outcome_in_words(status: str) -> str:
+    return "first attempt kept" if status == "kept_reference" else words(status)
+
+
 def measured(holdout: Holdout) -> str:
     return "Well formed" if holdout.measure == BY_FORM else "Quality"
 
@@ -42,15 +46,14 @@ def pay_back(holdout: Holdout) -> str:
 def _figures(holdout: Holdout) -> list[str]:
     if holdout.before is None:
         return []
+    costs = f"{dollars(holdout.usd_before)} before, {dollars(holdout.usd_after)} after"
     rows = {
         "Held out": listed(holdout.instances),
         measured(holdout): f"{holdout.before:g} before, {holdout.after:g} after, of 100 "
         f"({holdout.better} better, {holdout.worse} worse, {holdout.tied} tied)",
         "Measure": holdout.measure,
+        **({"Cost a run": costs} if holdout.usd_before or holdout.usd_after else {}),
         "Tokens a run": f"{holdout.tokens_before:,} before, {holdout.tokens_after:,} after",
-        "Cost a run": f"{dollars(holdout.usd_before)} before, {dollars(holdout.usd_after)} after"
-        if holdout.usd_before is not None
-        else "unknown, since the model has no known price",
         **({"Payback": pay_back(holdout)} if holdout.deploy else {}),
     }
     return [f"  {label:14}{text}" for label, text in rows.items()]

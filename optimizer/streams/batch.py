@@ -29,6 +29,10 @@ class TaskOutcome(BaseModel, frozen=True):
     usd: float | None
     error: str | None = None
 
+    @property
+    def has_delivered(self) -> bool:
+        return self.status in ("improved", "better_rerun", "kept_reference", "completed")
+
 
 class TaskRollout(RolloutSummary, frozen=True):
     task: str

@@ -6,12 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from optimizer.models.ledger import Bill
+from optimizer.rollouts.folder import RunFolder
 from optimizer.runs.lifecycle import Command
+from optimizer.runs.not_kept import why_not_kept
+from optimizer.runs.outcome import ONLY_WORDS
 from optimizer.runs.result import Result, Status
-from optimizer.streams.answer import answer
+from optimizer.streams.answer import answer, outcome_in_words
 from optimizer.streams.batch import Batch, TaskOutcome, TaskRollout
 from optimizer.support.json_files import write_json
-from optimizer.support.text import counted, one_line, words
+from optimizer.support.text import counted, dollars, one_line
 
 TaskResult = tuple[TaskOutcome, Result | None]
 _PRECEDENCE: tuple[Status, ...] = (
@@ -40,9 +43,10 @@ def task_result(
         error=error or (result.error if result else None),
     )
     if result:
-        disputed = [f"Rollouts disagree on {dispute.point}." for dispute in result.handover.disputed]
+        disputed = [f"Attempts disagree on {dispute.point}." for dispute in result.handover.disputed]
+        idle = [ONLY_WORDS] * (result.summary.startswith(ONLY_WORDS) and result.basis == "unverified")
         known = {name: getattr(result, name) for name in ("deliverables", "adopted", "basis")}
-        outcome = outcome.model_copy(update={**known, "doubts": (*result.handover.doubts, *disputed)})
+        outcome = outcome.model_copy(update={**known, "doubts": (*idle, *disputed, *result.handover.doubts)})
     return outcome, result
 
 
@@ -90,7 +94,8 @@ def write_batch(
 
 def _headline(batch: Batch, results: Sequence[Result]) -> Iterator[str]:
     counts = Counter(task.status for task in batch.tasks).most_common()
-    yield f"{counted(len(batch.tasks), 'task')}: {', '.join(f'{n} {words(status)}' for status, n in counts)}."
+    outcomes = ", ".join(f"{count} {outcome_in_words(status)}" for status, count in counts)
+    yield f"{counted(len(batch.tasks), 'task')}: {outcomes}."
     if batch.error:
         yield "The work stopped, because a model could not be used."
     if batch.budget_spent:
@@ -111,7 +116,9 @@ def _task_lines(batch: Batch) -> Iterator[str]:
     shown = sorted(begun, key=lambda task: task.status not in ("failed", "no_deliverable"))[:_MOST_LINES]
     for task in sorted(shown, key=lambda task: task.out):
         note = " (held out)" * task.held_out + (f": {one_line(task.error, 200)}" if task.error else "")
-        yield f"  tasks/{task.out.name}  {words(task.status):15}{task.tokens:>10,} tokens  {task.task}{note}"
+        outcome = outcome_in_words(task.status) + f", {task.basis}" * task.has_delivered
+        spent = dollars(task.usd) if batch.usd else f"{task.tokens:,} tokens"
+        yield f"  tasks/{task.out.name}  {outcome:30}{spent:>15}  {task.task}{note}"
     if len(begun) > len(shown):
         yield f"  and {len(begun) - len(shown)} more in result.json"
 
@@ -127,7 +134,13 @@ def _component_lines(batch: Batch) -> Iterator[str]:
     shown = sorted(batch.components, key=lambda each: each.standing == "left_out")[:_MOST_LINES]
     if shown:
         yield "Edits:"
+    helped = {each.edit.name: each.edit for each in batch.edits if each.verdict == "helped"}
     for each in shown:
-        yield f"  {'left out' if each.standing == 'left_out' else 'kept':10}{each.name}: {each.reason}"
+        kept = each.standing != "left_out"
+        why = (
+            why_not_kept(RunFolder(batch.out), helped[each.name]) if each.name in helped and not kept else ""
+        )
+        reason = each.reason if why in each.reason else f"{each.reason} {why}"
+        yield f"  {'kept' if kept else 'left out':10}{each.name}: {reason}"
     if len(batch.components) > len(shown):
         yield f"  and {len(batch.components) - len(shown)} more in result.json"

@@ -43,15 +43,18 @@ def test_the_summary_is_on_standard_output_and_progress_on_standard_error(harnes
     roles = ", ".join(f"{role} {tokens['by_role'][role]:,}" for role in ("agent", "editor", "judge"))
     assert code == 0
     for expected in (
-        "Improved. Edits helped",
+        "Unverified. Delivered total.txt, but nothing confirms that the work is right.",
+        f"Asked {INSTRUCTION}",
+        "Better First attempt: the task asks for total.txt, which was never written.",
         "Edits helped act",
-        "Deliverables my run/deliverables/total.txt",
-        f"Bill {tokens['total']:,} tokens ({roles}), cost unknown",
+        "Delivered my run/deliverables/total.txt",
+        f"Bill {tokens['total']:,} tokens, at an unknown price ({roles})",
         "Report my run/report.html",
         "harnessopt export 'my run/harness'",
     ):
         assert expected in " ".join(out.split())
-    assert "probe-behavior: started" in err and "probe-behavior: 2 steps, made total.txt" in err
+    assert "working habits: started" in err and "working habits: 2 steps, made total.txt" in err
+    assert "probe-" not in out + err and "rollout" not in out
     assert "\x1b" not in out + err
 
     (tmp_path / "my run" / "report.html").unlink()
@@ -134,11 +137,11 @@ def test_reruns_are_explained_and_each_edit_is_shown_once(harnessopt, tmp_path):
     (tmp_path / "harnessopt.toml").write_text(WEAK_TOML)
     _, out, _ = harnessopt("optimize", "--out", "out", script=script)
     summary, page = " ".join(out.split()), Page(tmp_path / "out" / "report.html")
-    assert "helped retry-failed-step Reruns" in summary
+    assert "helped retry-failed-step Harness" in summary
     assert page.html.count("<h3>retry-failed-step</h3>") == 1
-    for expected in ("Edits kept 2 of 2", "It turned back step 1", "final-r3 agrees"):
+    for expected in ("2 of 2 edits kept", "It turned back step 1", "Attempt 4 agrees"):
         assert expected in page.text
-    assert all("2 of 4 deliver what ships" in text for text in (summary, page.text))
+    assert all("2 of 4 attempts gave this result" in text for text in (summary, page.text))
 
 
 def test_a_result_that_no_rerun_confirms_says_so(harnessopt, tmp_path):
@@ -147,7 +150,7 @@ def test_a_result_that_no_rerun_confirms_says_so(harnessopt, tmp_path):
     script = cast(lambda request: bash(commands.pop()) if commands else "Done.", Plan=lambda request: plan)
     (tmp_path / "harnessopt.toml").write_text(WEAK_TOML)
     _, out, _ = harnessopt("optimize", script=script)
-    assert "no other confirms what ships" in out
+    assert "no other confirms this result" in out
 
 
 @pytest.mark.needs("git")
@@ -191,4 +194,6 @@ def test_ctrl_c_names_the_command_that_resumes(tmp_path):
         assert (process.returncode, json.loads(out)["status"]) == (130, "interrupted")
         assert "Traceback" not in err
         arguments = err.splitlines()[-1].partition("harnessopt ")[2].split()
-        assert "Completed." in subprocess.run([*HARNESSOPT, *arguments], check=True, **streams).stdout
+        assert (
+            "Delivered total.txt" in subprocess.run([*HARNESSOPT, *arguments], check=True, **streams).stdout
+        )

@@ -10,6 +10,7 @@ from zipfile import ZipFile
 
 import openpyxl
 import pytest
+from pages import Page
 from scripted import Failure, Reply, ScriptedServer
 
 from harness_components.load import load
@@ -59,3 +60,14 @@ def test_the_workbook_that_keeps_its_sparklines_and_results_ships(tmp_path):
         assert evidence in shown
     assert "INV-10500" not in shown
     assert result.tokens.by_role["editor"] + result.tokens.by_role["judge"] <= 40_000
+
+    page = Page(result.out / "report.html")
+    for told in (
+        "Judged by a model",
+        "First attempt: receivables.xlsx has lost what the input receivables.xlsx had: 6 sparklines",
+        "The judge, calling the first attempt A and the delivered work B: “Both post the same payments",
+        "It passes 3 of 3 checks that a model wrote",
+    ):
+        assert told in page.top
+    assert "Ledger!F893 (INV-10890, Paid): <del>0</del> → <ins>500</ins>" in page.html
+    assert "“C” is attempt 2, which had the edit. “R” is the first attempt" in page.text

@@ -1,6 +1,5 @@
 import json
 import shutil
-import tempfile
 from urllib.parse import unquote
 
 import pytest
@@ -31,22 +30,19 @@ def page_of(result):
 def test_the_page_holds_the_outcome_the_edits_and_the_bill(improved):
     page = page_of(improved)
     assert improved.status == "improved"
-    times = improved.tokens.total / improved.reference.tokens
     for expected in (
-        improved.summary,
         *improved.warnings,
-        f"{improved.tokens.total:,} tokens cost unknown",
-        f"Against a plain run {times:.1f}×",
+        f"Cost {improved.tokens.total:,} tokens, at an unknown price",
         "check-sum helped kept",
         "ledger-rules no effect not kept",
-        f"Why probe-behavior ships {improved.selection.reason}",
-        f"select judge {improved.tokens.by_stage['select']:,}",
+        "Why it won The judge preferred attempt 2.",
+        f"Judging attempts judge {improved.tokens.by_stage['select']:,}",
         f"Archived {improved.case}",
         "Governance Network in the shell closed",
     ):
         assert expected in page.text
     assert '<div class="added">Check the sum before you finish.</div>' in page.html
-    assert {"#probe-behavior.reference.3", "#probe-behavior.probe-behavior.1"} <= set(page.links)
+    assert {"#probe-behavior.reference.3.call-1", "#probe-behavior.probe-behavior.1"} <= set(page.links)
 
 
 def test_differences_mark_the_changed_words_and_words_tracked_changes(improved):
@@ -85,7 +81,7 @@ def test_keys_and_paths_are_left_out_even_where_text_is_cut(play, monkeypatch):
     result, _ = play(lambda request: steps(request, bash(command), "Done."), "run", models=models)
     page = page_of(result)
     assert "[key] ~/file" in page.text
-    for private in (key[:10], own, "somebody", f"{tempfile.gettempdir()}/"):
+    for private in (key[:10], own, "somebody", str(result.out.parent)):
         assert private not in page.html
 
 
@@ -100,9 +96,9 @@ def test_a_plain_run_shows_its_guards_and_no_search(play):
 
 def test_a_run_with_no_deliverable_ships_nothing(play):
     page = page_of(play(cast(narrates))[0])
-    assert "Deliverables None" in page.text
+    assert "Delivered Nothing." in page.text
     assert "Narrated call." in page.text
-    assert "ships" not in page.text.partition("Disclosure card")[0]
+    assert "Why it won" not in page.text
 
 
 def test_a_failed_run_names_its_cause(play):
@@ -110,7 +106,7 @@ def test_a_failed_run_names_its_cause(play):
         play(cast(lambda request: Failure(401)), **CAPABLE)
     page = page_of(raised.value.result)
     assert "did not accept the API key" in page.text
-    assert "reference did not finish" in page.text
+    assert "First attempt did not finish" in page.text
 
 
 def test_a_waiting_run_says_what_to_do(play):

@@ -4,6 +4,7 @@ function reveal() {
   for (let fold = target?.closest("details"); fold; fold = fold.parentElement.closest("details")) {
     fold.open = true;
   }
+  if (target?.matches(".event")) target.querySelectorAll("details").forEach(fold => fold.open = true);
   target?.scrollIntoView();
 }
 addEventListener("hashchange", reveal);
