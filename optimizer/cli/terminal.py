@@ -73,7 +73,7 @@ def _run(result: Result) -> tuple[Text, Rows]:
 
 
 def _answers(summary: Summary, result: Result) -> Rows:
-    yield from _rows("Asked", [one_line(summary.asked, 300)])
+    yield from _rows("Asked", [summary.asked], 300)
     for path in result.deliverables[:_MOST_FILES]:
         changed = path.relative_to(result.out / "deliverables").as_posix() in result.handover.changed
         yield "Delivered", _near(path).replace("\n", " ") + " (your file, changed)" * changed
@@ -89,8 +89,8 @@ def _answers(summary: Summary, result: Result) -> Rows:
     yield from _rows("Bill", summary.cost[1:])
 
 
-def _rows(label: str, lines: Sequence[str], room: int = _ROOM) -> Rows:
-    shown = fitted([without_secrets(line) for line in lines], room)
+def _rows(label: str, lines: Sequence[str], room: int = _ROOM, longest: int | None = None) -> Rows:
+    shown = fitted([without_secrets(line) for line in lines], room, longest)
     yield from ((label, line) for line in shown)
     if len(lines) > len(shown):
         yield label, f"and {len(lines) - len(shown)} more in the report"
@@ -99,7 +99,7 @@ def _rows(label: str, lines: Sequence[str], room: int = _ROOM) -> Rows:
 def _details(attempts: Attempts, rivals: dict[str, Rivalry]) -> Rows:
     result = attempts.result
     later = {id: each for id, each in rivals.items() if attempts.first and id != attempts.first.id}
-    yield from _rows("Not chosen", [one_line(each.reasons[0], 200) for each in later.values()])
+    yield from _rows("Not chosen", [each.reasons[0] for each in later.values()], longest=240)
     if result.reference and result.reference.edits:
         yield "Library", f"started with {', '.join(result.reference.edits)}"
     tried = {finding.edit.name for finding in result.edits}
@@ -129,7 +129,7 @@ def _about_edit(view: EditView, attempts: Attempts) -> Text:
 def _about_set(batch: Batch) -> Rows:
     """What the stored summary, which stands above, does not say."""
     summary = set_summary(batch.out, batch)
-    yield from _rows("Asked", [one_line(summary.asked, 300)])
+    yield from _rows("Asked", [summary.asked], 300)
     yield from _rows("Delivered", summary.delivered)
     yield from _rows("Better", summary.better)
     yield from _rows("How sure", summary.sure[1:] if batch.holdout else summary.sure)

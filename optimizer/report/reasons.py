@@ -8,7 +8,9 @@ from optimizer.evaluate.sources.judge import Judgement
 from optimizer.evaluate.sources.signals import SLIGHT, doubts
 from optimizer.report.attempts import Attempts
 from optimizer.report.diffs import first_change
+from optimizer.report.scrub import named_keys
 from optimizer.report.wording import sentence
+from optimizer.support.secrets import without_secrets
 from optimizer.support.text import counted
 from optimizer.trajectory.contrast import contrast
 from optimizer.trajectory.types import Rollout
@@ -68,7 +70,11 @@ class Rivalry:
         return any(each.preferred == self._rival.id for each in self._met)
 
     def _tied(self) -> bool:
-        return any(not (each.preferred or each.ignored or each.disputes) for each in self._met)
+        """Work that is missing loses, whatever the judge saw."""
+        lacks = not self._rival.changed_files and any(
+            s.kind == "missing_deliverable" for s in self._rival.signals
+        )
+        return not lacks and any(not (each.preferred or each.ignored or each.disputes) for each in self._met)
 
     def _by_user(self) -> list[str]:
         theirs, ours, selection = self._theirs, self._ours, self._attempts.result.selection
@@ -105,8 +111,10 @@ class Rivalry:
 
     def _differences(self) -> Iterator[str]:
         changed = [file for file in self._contrast.files if file.status == "changed"]
+        keys = named_keys(self._attempts.folder.manifest().settings)
         for file in changed[:_MOST_FILES]:
-            if change := first_change(file.diff):
+            # Keys go first, since half of one is no longer recognized.
+            if change := first_change(without_secrets(file.diff, keys)):
                 place = f"{file.path}, {change.place}" if change.place else file.path
                 new, old = (f"“{text}”" if text else "nothing" for text in (change.new, change.old))
                 more = ", among other changes" * change.more

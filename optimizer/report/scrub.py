@@ -39,8 +39,7 @@ class Scrubber:
         roots = "|".join(map(re.escape, sorted(self._labels, key=len, reverse=True)))
         workspace = rf"(?:{roots})?(?:/[\w.@-]+)*/rollouts/[\w@-]+/files"
         self._paths = re.compile(rf"(?=/)(?<![\w.])(?:(?P<workspace>{workspace})|{roots}|{_HOMES})(?![\w-])")
-        variables = {model.api_key_env or "" for each in settings for model in each.models.values()}
-        self._keys = [os.environ.get(name, "") for name in variables]
+        self._keys = [key for each in settings for key in named_keys(each)]
         self._done: dict[str, str] = {}
 
     def __call__(self, text: str) -> str:
@@ -54,6 +53,10 @@ class Scrubber:
 
     def _label(self, found: re.Match[str]) -> str:
         return "." if found["workspace"] else self._labels.get(found[0], "~")
+
+
+def named_keys(settings: Settings) -> list[str]:
+    return [os.environ.get(model.api_key_env or "", "") for model in settings.models.values()]
 
 
 def _named_in(settings: Settings) -> list[str]:

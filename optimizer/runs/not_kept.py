@@ -7,9 +7,8 @@ from optimizer.rollouts.folder import RunFolder
 
 def why_not_kept(folder: RunFolder, edit: Edit) -> str:
     if not folder.find(Acceptance, "acceptance"):
-        # An earlier release chose without this record.
         if folder.all(Selection):
-            return "The attempt that won did not have it."
+            return "The release that made this run did not record why."
         return "No harness has been chosen yet."
     if edit in accepted_edits(folder):
         return "Its harness was not shown to hold on unseen instances."

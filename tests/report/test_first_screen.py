@@ -1,10 +1,10 @@
 """What the page and the terminal tell first, and that it never claims more than the evidence."""
 
 import pytest
-from months import ACT, helped_in, on_months
+from months import ACT, helped_in, months, on_months
 from pages import Page
 from scenes import INSTRUCTION, TOTAL, cast, edit, narrates, prefers, says, sums, works, writes
-from scripted import bash, steps
+from scripted import ScriptedServer, bash, steps
 
 from optimizer import run
 from optimizer.cli.terminal import print_result
@@ -58,6 +58,16 @@ def test_a_win_by_a_tie_is_not_called_better_and_an_edit_left_out_says_why(play,
     assert why in page.text and why in page.terminal
 
 
+def test_a_file_is_better_than_none_even_if_the_judge_saw_a_tie(play, told):
+    def agent(request):
+        return works(request) if "Act now" in request.system else narrates(request)
+
+    told(
+        play(cast(agent, writes(ACT)))[0],
+        "First attempt: the task asks for total.txt, which was never written.",
+    )
+
+
 def test_a_recipe_that_ships_worse_work_does_not_call_it_better(play, told):
     result, _ = play(
         cast(sums(TOTAL, "51000"), writes(ACT), judge=prefers(TOTAL)), recipe=Recipe(select=False, rounds=1)
@@ -87,6 +97,12 @@ def test_looking_and_saying_done_is_told_as_no_work(play, told):
     )
 
 
+def test_a_set_tells_of_tasks_in_which_no_file_was_made(tmp_path, told):
+    with ScriptedServer(lambda request: steps(request, bash("cat sales.csv"), "Done.")) as server:
+        batch = run("Tidy sales.csv", each=months(tmp_path / "in", 2), out=tmp_path / "out", **server.options)
+    told(batch, "no file was made or changed", "Results that nothing confirms: 2 of 2.")
+
+
 def test_money_comes_first_and_is_compared_with_money(play, told):
     prices = {
         "openai/scripted": {"input_price": 0.1, "output_price": 0.1},
@@ -101,12 +117,25 @@ def test_money_comes_first_and_is_compared_with_money(play, told):
     assert f"Cost {dollars(result.usd)} for" in page.top
 
 
-def test_an_edit_is_shown_as_it_is_but_for_keys(play):
+def test_an_edit_is_shown_as_it_is(play):
     text = "Act now. /tmp is read-only, and so is /home/shared/rates."
     result, _ = play(
         cast(sums("51000", TOTAL), writes(edit("act", {"tools.md": text})), judge=prefers(TOTAL))
     )
     assert f'<div class="added">{text}</div>' in Page(result.out / "report.html").html
+
+
+def test_a_key_is_left_out_of_a_quoted_difference_that_is_cut(play, told):
+    key = "sk-" + "A1b2C3d4" * 5
+
+    def agent(request):
+        line = "new" if "Act now" in request.system else f"{'old ' * 14}{key}"
+        return steps(request, bash(f"echo {line} > total.txt"), "Done.")
+
+    page = told(
+        play(cast(agent, writes(ACT), judge=prefers("new")), rounds=1)[0], "total.txt has “new” where"
+    )
+    assert key[:8] not in page.html + page.terminal
 
 
 def test_evidence_links_to_the_guards_own_action(play):
