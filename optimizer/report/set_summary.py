@@ -39,12 +39,11 @@ def set_summary(path: Path, batch: Batch) -> Summary:
     holdout, delivered = batch.holdout, [task for task in batch.tasks if task.has_delivered]
     share = f"{len(delivered)} of {counted(len(batch.tasks), 'task')}"
     files = list(dict.fromkeys(file.name for task in delivered for file in task.deliverables))
+    outcome = _STOPPED.get(batch.status, f"Got results for {share}.")
     paid_back = [pay_back(holdout)] if holdout and holdout.deploy else []
     return Summary(
         verdict=_advised(batch, holdout) if holdout else _weakest(batch, delivered),
-        headline=advice(batch, holdout)[0]
-        if holdout
-        else _STOPPED.get(batch.status, f"Got results for {share}."),
+        headline=advice(batch, holdout)[0] if holdout else outcome,
         remarks=[renamed(line) for line in _remarks(batch)],
         asked=_asked(path, batch),
         delivered=[*_harness(batch), f"Results for {share}{f': {listed(files, 2)}' if files else ''}."],
@@ -87,11 +86,8 @@ def _remarks(batch: Batch) -> list[str]:
 
 
 def _asked(path: Path, batch: Batch) -> str:
-    places = (
-        [path]
-        if RunFolder(path).manifest_file.is_file()
-        else [path / "tasks" / t.out.name for t in batch.tasks]
-    )
+    # An optimized set is one run, and a stream has one for each task.
+    places = [path, *(path / "tasks" / task.out.name for task in batch.tasks)]
     runs = [run for run in map(RunFolder, places) if run.manifest_file.is_file()]
     asked = [member.task.instruction for run in runs for member in run.manifest().by_number.values()]
     count, asked = counted(len(batch.tasks), "task"), [text for text in asked if text]
@@ -113,9 +109,8 @@ def _better(folder: RunFolder, batch: Batch, holdout: Holdout) -> Iterator[str]:
     names = [pair.instance for pair in holdout.pairs if pair.after > pair.before]
     number = next(task.out.name for task in batch.tasks if task.held_out and task.task in names)
     if (stored := folder.out(number) / "result.json").is_file():
-        attempts = Attempts(
-            folder, number, read_json(stored, Result), ("the starting harness", "the learned harness")
-        )
+        sides = "the starting harness", "the learned harness"
+        attempts = Attempts(folder, number, read_json(stored, Result), sides)
         if attempts.first and (rivalry := rivalries(attempts).get(attempts.first.id)):
             yield from rivalry.reasons
 
