@@ -27,8 +27,8 @@ class NoAnswerError(Exception):
 
 
 class GuardProcess:
-    def __init__(self, workdir: Workdir, sandbox: Sandbox) -> None:
-        self._workdir, self._sandbox = workdir, sandbox
+    def __init__(self, workdir: Workdir, sandbox: Sandbox, *, all_stock: bool) -> None:
+        self._workdir, self._sandbox, self._all_stock = workdir, sandbox, all_stock
         self._running: AsyncExitStack | None = None
         self._settled_sent = 0
 
@@ -78,7 +78,7 @@ class GuardProcess:
 
         async def serve() -> Completed:
             with theirs:  # Closing it is what tells `ask` that the server has ended.
-                argv = [HARNESS_PYTHON, str(home / _SERVER.name)]
+                argv = [HARNESS_PYTHON, str(home / _SERVER.name), "stock" if self._all_stock else "any"]
                 return await self._sandbox.run(argv, access, stdin=theirs, timeout=math.inf)
 
         self._command = asyncio.create_task(serve())

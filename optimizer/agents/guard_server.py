@@ -1,14 +1,18 @@
 """Answers a rollout's guard events inside the sandbox, so that Python starts once and not for each event.
 
 Standard input is a socket, with one line of JSON each way for an event. Each guard runs in a fork of its
-own, so it keeps no state and cannot change what the next one sees. It needs only guard_host.py beside it.
+own, so it keeps no state and cannot change what the next one sees. Stock guards do neither, so a harness
+that has no others does without the forks. This file needs only guard_host.py beside it.
 """
 
 import ast
+import filecmp
 import gc
 import json
 import os
 import signal
+import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -20,7 +24,7 @@ else:
     from guard_host import answer, compiled
 
 
-def serve() -> None:
+def serve(ask: Callable[[Path, dict[str, Any]], bytes]) -> None:
     events, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(0), "wb")
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1):  # What guards print over a long rollout must not add up to the output limit.
@@ -30,8 +34,13 @@ def serve() -> None:
         guards, kept, event = json.loads(line)
         history[kept:] = event["history"]
         event["history"] = history
-        answers.write(b"[%s]\n" % b",".join(_in_fork(_prepared(guard), event) for guard in guards))
+        answers.write(b"[%s]\n" % b",".join(ask(_prepared(guard), event) for guard in guards))
         answers.flush()
+
+
+def _in_place(guard: Path, event: dict[str, Any]) -> bytes:
+    filecmp.clear_cache()
+    return json.dumps(answer(guard, dict(event))).encode("ascii")
 
 
 def _in_fork(guard: Path, event: dict[str, Any]) -> bytes:
@@ -67,4 +76,4 @@ def _prepared(path: str) -> Path:
 
 
 if __name__ == "__main__":
-    serve()
+    serve(_in_place if sys.argv[1] == "stock" else _in_fork)

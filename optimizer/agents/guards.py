@@ -8,6 +8,7 @@ from typing import Any, Self
 from pydantic import BaseModel, TypeAdapter
 
 from harness_components.harness import Harness
+from harness_components.load import stock
 from harness_components.validate import handled_events
 from optimizer.agents.guard_process import GuardProcess, NoAnswerError
 from optimizer.agents.workdir import Workdir
@@ -49,7 +50,7 @@ class Guards:
     ) -> None:
         self._handlers = {name: handled_events(text) for name, text in harness.of_kind("guard").items()}
         self._workdir, self._max_steps = workdir, max_steps
-        self._process = GuardProcess(workdir, sandbox)
+        self._process = GuardProcess(workdir, sandbox, all_stock=_has_only_stock_guards(harness))
         self._steps_seen = 0
         self._settled: list[dict[str, Any]] = []
         self._fired: Counter[str] = Counter()
@@ -122,6 +123,12 @@ class Guards:
         return Answers(
             actions=tuple(a.model_copy(update={"text": clip(a.text, _LONGEST_NOTE)}) for a in actions)
         )
+
+
+def _has_only_stock_guards(harness: Harness) -> bool:
+    """By their text: a guard that was edited keeps its name."""
+    ours = {text for edit in stock() for text in edit.files.values()}
+    return ours.issuperset(harness.of_kind("guard").values())
 
 
 def event_fields(

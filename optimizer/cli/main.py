@@ -13,6 +13,7 @@ from optimizer.cli import commands
 from optimizer.cli.common import Interrupted, print_json
 from optimizer.errors import HarnessoptError
 from optimizer.report.wording import harmless
+from optimizer.support.collector import fewer_collections
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -35,10 +36,9 @@ for module in pkgutil.iter_modules(commands.__path__):
     cli.add_command(importlib.import_module(f"{commands.__name__}.{module.name}").command, module.name)
 
 
+@fewer_collections()
 def main() -> None:
-    # litellm's import makes a great many lasting objects, which would be searched for cycles again and again.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # Python would search for cycles once more on its way out.
     try:
         sys.exit(cli.main(prog_name="harnessopt", standalone_mode=False))
     except (click.Abort, Interrupted) as stop:

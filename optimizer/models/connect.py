@@ -5,6 +5,7 @@ import difflib
 import os
 import re
 from contextlib import AsyncExitStack
+from typing import Self
 
 from pydantic import SecretStr
 
@@ -12,6 +13,7 @@ from optimizer.errors import UsageError
 from optimizer.models import provider
 from optimizer.models.embedded.launch import describe, launch
 from optimizer.models.model import Model, ModelSettings
+from optimizer.support.collector import fewer_collections
 
 ASSUMED_CONTEXT_WINDOW = 32_768
 _LONGEST_REPLY = 16_384
@@ -26,6 +28,10 @@ class Models(AsyncExitStack):
         super().__init__()
         self._embedded: dict[tuple[str, ModelSettings], Model] = {}
         self._starting = asyncio.Lock()
+
+    async def __aenter__(self) -> Self:
+        self.enter_context(fewer_collections())
+        return self
 
     async def connect(self, label: str, given: ModelSettings) -> Model:
         name = given.name or label

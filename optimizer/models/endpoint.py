@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from optimizer.models import history
-from optimizer.models.model import SMALLEST_WINDOW, Message, estimate_json
+from optimizer.models.model import SMALLEST_WINDOW, Message
 
 _OURS = frozenset({"seed", "stop"})
 """Parameters that no user has asked for, and that may go on a mere suspicion."""
@@ -38,7 +38,7 @@ class Endpoint:
         self.extra_thinking = 0
         """The most that one reply has cost beyond its completion tokens."""
 
-    def accept(self, variant: Variant, messages: Sequence[Message], parameters: Collection[str]) -> None:
+    def accept(self, variant: Variant, messages: Sequence[Message], parameters: Collection[str], size: int) -> None:
         """A parameter that passed before was refused only for its value, so it is sent again."""
         self.variant = Variant(
             left_out=self.variant.left_out | (variant.left_out - self.accepted),
@@ -46,11 +46,11 @@ class Endpoint:
             stale=self.variant.stale | variant.stale,
         )
         self.accepted |= {*parameters, *history.shapes(messages)}
-        self._longest = max(self._longest, estimate_json(messages))
+        self._longest = max(self._longest, size)
 
-    def may_overflow(self, messages: Sequence[Message]) -> bool:
-        """Not if a request that was clearly longer has passed. The lengths are estimates."""
-        return estimate_json(messages) > max(SMALLEST_WINDOW, self._longest * 0.9)
+    def may_overflow(self, size: int) -> bool:
+        """Not if a request that was clearly longer has passed. Sizes are estimated tokens."""
+        return size > max(SMALLEST_WINDOW, self._longest * 0.9)
 
     def alternatives(
         self, refused: Variant, messages: Sequence[Message], parameters: Collection[str]

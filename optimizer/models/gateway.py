@@ -1,9 +1,9 @@
 """The one way to a model: every call is budgeted, retried and booked here."""
 
 import asyncio
-import copy
 import hashlib
 import json
+import pickle
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -36,6 +36,9 @@ class _Call:
     seed: int | None
     max_tokens: int
     options: dict[str, Any]
+
+    def request(self, messages: list[Message]) -> dict[str, Any]:
+        return {"messages": messages, **({"tools": self.tools} if self.tools else {})}
 
     def after_crashes(self, count: int) -> "_Call":
         """A server that fails each time may fail on what the model writes, so that is made to differ."""
@@ -103,7 +106,7 @@ class Gateway:
                 if not first:
                     first, others = error, endpoint.alternatives(variant, call.messages, error.sent)
                 if not (other := next(others, None)):
-                    first.may_be_overflow = endpoint.may_overflow(call.messages)
+                    first.may_be_overflow = endpoint.may_overflow(estimate_json(call.request(call.messages)))
                     raise first from None
                 variant = other
 
@@ -130,7 +133,7 @@ class Gateway:
     async def _attempt(self, call: _Call, variant: Variant) -> Reply:
         model, endpoint = call.model, self._endpoints[call.model]
         messages = variant.messages(call.messages)
-        request = {"messages": messages, **({"tools": call.tools} if call.tools else {})}
+        request = call.request(messages)
         size = estimate_json(request)
         while True:
             # Thinking that a server counts apart may not be bound by `max_tokens`.
@@ -144,7 +147,7 @@ class Gateway:
                     model, seed=call.seed, max_tokens=longest, refused=variant.left_out, **call.options
                 )
                 reply = await self._send(call, request, parameters, cost(model, size, allowed))
-                endpoint.accept(variant, messages, {*request, *parameters})
+                endpoint.accept(variant, messages, {*request, *parameters}, size)
                 return reply
 
     async def _send(
@@ -160,7 +163,8 @@ class Gateway:
 
         try:
             # litellm may change what it is given, which would change the next request's digest.
-            response = await provider.send(model, **copy.deepcopy(request), **parameters)
+            # Pickling copies ten times as fast as `deepcopy`.
+            response = await provider.send(model, **pickle.loads(pickle.dumps(request)), **parameters)
             reply = replies.read(model, request | parameters, response, held.input)
         except asyncio.CancelledError:
             close("It was interrupted.", lost=True)

@@ -140,7 +140,7 @@ class Ledger:
     ) -> int:
         row = {**vars(tag), "model": model, "request": request, "state": "sent", "started": time.time()}
         row |= {"held_tokens": held.input + held.output, "held_usd": held.usd}
-        return int(self._calls.insert({**row, "parameters": json.dumps(parameters)}).last_pk or 0)
+        return self._insert({**row, "parameters": json.dumps(parameters)})
 
     def close_call(self, call: int, seconds: float, outcome: Reply | str, *, lost: bool = False) -> None:
         """The outcome is the reply, or the text of the error."""
@@ -153,10 +153,16 @@ class Ledger:
                 "reply": json.dumps(outcome.model_dump()),
                 **outcome.usage.model_dump(),
             }
-        self._calls.update(call, {"seconds": seconds, **fields})
+        changes = ", ".join(f"{name} = ?" for name in ("seconds", *fields))
+        self._db.execute(f"update calls set {changes} where id = ?", [seconds, *fields.values(), call])
 
     def refuse(self, tag: CallTag, model: str) -> None:
-        self._calls.insert({**vars(tag), "model": model, "state": "refused", "started": time.time()})
+        self._insert({**vars(tag), "model": model, "state": "refused", "started": time.time()})
+
+    def _insert(self, row: dict[str, Any]) -> int:
+        """Plain SQL, here and in `close_call`, since sqlite-utils reads the table's layout for each row."""
+        statement = f"insert into calls ({', '.join(row)}) values ({', '.join('?' * len(row))})"
+        return int(self._db.execute(statement, list(row.values())).lastrowid or 0)
 
     def has_refusal(self) -> bool:
         return self._calls.count_where("state = 'refused'") > 0

@@ -143,8 +143,9 @@ def well_formed(value: Any) -> Any:
 def estimate_tokens(text: str) -> int:
     """A slightly high guess. Digits and non-Latin letters cost far more than English does."""
     text, pictures = _PICTURE.subn("", text)
-    digits = sum(text.count(digit) for digit in "0123456789")
-    return int(len(text.encode(errors="replace")) / 3.5 + digits * 0.8) + pictures * _TOKENS_A_PICTURE + 1
+    data = text.encode(errors="replace")
+    digits = len(data) - len(data.translate(None, b"0123456789"))
+    return int(len(data) / 3.5 + digits * 0.8) + pictures * _TOKENS_A_PICTURE + 1
 
 
 def estimate_json(value: object) -> int:

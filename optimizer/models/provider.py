@@ -14,6 +14,8 @@ _ROUTE = re.compile(r"(?<=/)(converse|invoke|responses|o_series|gpt5_series|[a-z
 """A part of a name that says how to reach the model, or in which region, and not which model it is."""
 _ASKED_FOR_FACTS = ("ollama", "ollama_chat", "huggingface", "lemonade")
 """To price a model of these, litellm would call a server at its default address."""
+_ANY_PRICE = {"input_cost_per_token": 1e-9, "output_cost_per_token": 1e-9}
+"""Spares litellm a vain search, after each call, for an unknown model's price. It never reaches the bill."""
 
 
 @cache
@@ -25,6 +27,8 @@ def litellm() -> Any:
         LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True",
         LITELLM_MODE="PRODUCTION",
     )
+    # It would copy each conversation to shorten its pictures, for a log that nothing reads.
+    os.environ.setdefault("MAX_BASE64_LENGTH_FOR_LOGGING", "0")
     # Its warnings are about its own insides, and would land amid the user's progress lines.
     os.environ.setdefault("LITELLM_LOG", "ERROR")
     warnings.filterwarnings("ignore", message=".*`ReadOnly` qualifier")
@@ -143,6 +147,8 @@ async def send(model: Model, messages: list[Message], **request: Any) -> Any:
     if str(provider_of(model.name)).startswith(("gemini", "vertex_ai")):
         # litellm would send an empty text beside a call, which Gemini may refuse.
         messages = [{**m, "content": m["content"] or None} if "tool_calls" in m else m for m in messages]
+    if provider_of(model.name) == "openai" and not _priced_as(model.name):
+        request |= _ANY_PRICE
     return await litellm().acompletion(
         model=model.name,
         messages=messages,

@@ -1,7 +1,8 @@
 """What a command may see, the same for every back end."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
 from optimizer.errors import HarnessoptError
@@ -42,6 +43,8 @@ VARIABLES = {
     "GIT_COMMITTER_EMAIL": "agent@localhost",
 }
 
+Speller = Callable[[Path], tuple[str, str]]
+
 
 class Policy:
     def __init__(self) -> None:
@@ -57,9 +60,10 @@ class Policy:
         if not cwd.is_dir():
             raise HarnessoptError(f"Cannot run a command in {cwd}: there is no such folder.")
         changeable = [cwd, scratch, *(path.absolute() for path in access.writable)]
-        writable = _granted([scratch, *access.writable], changeable)
+        spell = cache(_spellings)  # For this command alone: links change between commands.
+        writable = _granted([scratch, *access.writable], changeable, spell)
         readable = self._system + (self._network if access.network else [])
-        readable += _granted([cwd, *access.readable, *access.programs], changeable)
+        readable += _granted([cwd, *access.readable, *access.programs], changeable, spell)
         readable = [path for path in readable if not any(is_within(path, folder) for folder in writable)]
         roots = readable + writable
         hidden = [
@@ -95,23 +99,24 @@ def _settings(patterns: Iterable[str]) -> list[Path]:
     return [path for pattern in patterns for path in Path("/etc").glob(pattern)]
 
 
-def _spellings(path: Path) -> set[str]:
-    return {os.path.normpath(path.absolute()), os.path.realpath(path)}
+def _spellings(path: Path) -> tuple[str, str]:
+    """As it is written, and with its links followed."""
+    return os.path.normpath(path.absolute()), os.path.realpath(path)
 
 
-def _outermost(paths: Iterable[Path]) -> list[str]:
-    names = {name for path in paths if path.exists() for name in _spellings(path)}
+def _outermost(paths: Iterable[Path], spell: Speller = _spellings) -> list[str]:
+    names = {name for path in paths if path.exists() for name in spell(path)}
     return sorted(name for name in names if not any(is_within(name, other) for other in names - {name}))
 
 
-def _granted(paths: Iterable[Path], changeable: list[Path]) -> list[str]:
+def _granted(paths: Iterable[Path], changeable: list[Path], spell: Speller) -> list[str]:
     """An earlier command may have swapped a granted path for a link that leads out; that grants nothing."""
 
     def leads_out(path: Path) -> bool:
+        written, real = spell(path)
         return any(
-            is_within(os.path.normpath(path.absolute()), os.path.normpath(folder))
-            and not is_within(os.path.realpath(path), os.path.realpath(folder))
-            for folder in changeable
+            is_within(written, folder) and not is_within(real, real_folder)
+            for folder, real_folder in map(spell, changeable)
         )
 
-    return _outermost(path for path in paths if not leads_out(path))
+    return _outermost((path for path in paths if not leads_out(path)), spell)

@@ -4,7 +4,6 @@ import fcntl
 import os
 import socket
 import struct
-from pathlib import Path
 
 from . import kernel, tmp
 from .job import PRIVATE_FOLDERS, PRIVATE_MB, TMP, Job, is_within
@@ -15,7 +14,7 @@ MOUNT_SETATTR, AT_FDCWD, AT_RECURSIVE = 442, -100, 0x8000
 NEW_NETWORK, SET_INTERFACE_FLAGS, UP = 0x40000000, 0x8914, 1
 NEW_ROOT = "/sys/fs"
 """Any folder that always exists and is never granted would do."""
-_PRIVATE = [os.path.realpath(folder) for folder in PRIVATE_FOLDERS if Path(folder).is_dir()]
+_PRIVATE = [os.path.realpath(folder) for folder in PRIVATE_FOLDERS if os.path.isdir(folder)]
 
 
 def are_permitted() -> bool:
@@ -41,7 +40,7 @@ def protect(job: Job) -> list[str]:
     _enter_namespace()
     _make_read_only(except_for=job.writable)
     for path in job.hidden:
-        if Path(path).is_file():
+        if os.path.isfile(path):
             _bind(os.devnull, path)
         elif not is_needed(path):
             _cover(path, READ_ONLY)
@@ -64,7 +63,7 @@ def _replace_tmp(job: Job) -> None:
         target = NEW_ROOT + path.removeprefix(TMP)
         if path.rpartition("/")[0] != TMP:
             _show(path, target)
-        elif not Path(path).is_symlink():
+        elif not os.path.islink(path):
             _bind(path, target)
     for folder in covered:
         _change_mount(os.fsencode(folder), 0, add=READ_ONLY, clear=0)
@@ -93,10 +92,12 @@ def show_only(paths: list[str]) -> None:
 
 
 def _show(path: str, at: str) -> None:
-    source, target = Path(path), Path(at)
-    if source.exists() and not os.path.lexists(target):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        (target.mkdir if source.is_dir() else target.touch)()
+    if os.path.exists(path) and not os.path.lexists(at):
+        if os.path.isdir(path):
+            os.makedirs(at)
+        else:
+            os.makedirs(os.path.dirname(at), exist_ok=True)
+            os.close(os.open(at, os.O_CREAT, 0o666))
         _bind(path, at)
 
 

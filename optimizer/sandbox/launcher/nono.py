@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-from pathlib import Path
 
 import nono_py
 from nono_py import AccessMode, CapabilitySet
@@ -58,14 +57,12 @@ def confine(job: Job) -> list[str]:
 
 def _is_covered_in_tmp(path: str) -> bool:
     """A mount has emptied it. Hiding it again would make every new file in /tmp unreadable."""
-    place = Path(path)
-    return is_within(path, TMP) and not (any(place.iterdir()) if place.is_dir() else place.is_file())
+    return is_within(path, TMP) and not (os.listdir(path) if os.path.isdir(path) else os.path.isfile(path))
 
 
 def _allow(capabilities: CapabilitySet, paths: list[str], mode: AccessMode) -> None:
     for path in paths:
-        # Not pathlib: in a fresh fork, every page of Python objects that is touched must be copied.
-        if os.path.isdir(path):  # noqa: PTH112
+        if os.path.isdir(path):
             capabilities.allow_path(path, mode)
-        elif os.path.exists(path):  # noqa: PTH110
+        elif os.path.exists(path):
             capabilities.allow_file(path, mode)

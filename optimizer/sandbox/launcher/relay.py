@@ -7,7 +7,6 @@ forked before the confinement. The relay joins each connection to the same port 
 import os
 import signal
 import socket
-import threading
 from contextlib import suppress
 
 from .job import Job
@@ -41,6 +40,8 @@ def start(job: Job) -> list[str]:
 
 
 def _serve(listener: socket.socket, port: int) -> None:
+    import threading  # Once imported, it has work to do in every fork.
+
     signal.signal(signal.SIGPIPE, signal.SIG_IGN)
     while True:
         near, _ = listener.accept()

@@ -39,8 +39,9 @@ def serve(backend: str, limits: Limits) -> None:
 
 
 def _load(backend: str) -> Confine:
-    # nono's audit log is not used here, and its imports would double the cost of every fork.
-    sys.modules["nono_py.audit"] = ModuleType("audit")
+    # These parts of nono are not used here, and their imports would double the cost of every fork.
+    for name in ("nono_py.audit", "nono_py.limited"):
+        sys.modules[name] = ModuleType(name)
     try:
         confine: Confine = importlib.import_module(f".{backend}", __package__).confine
     except ImportError as error:

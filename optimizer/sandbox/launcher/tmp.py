@@ -2,10 +2,8 @@
 
 import fcntl
 import os
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
 
 from .job import TMP, Job, is_within
 
@@ -24,22 +22,22 @@ def prepare(job: Job) -> list[str]:
     because removing it would take the mount away from a command that is running.
     """
     paths = granted(job)
-    tops = {Path(*Path(path).parts[:3]) for path in paths}
-    with _locked(Path(job.tmp).parent):
-        _make_folder(Path(job.tmp))
+    tops = {"/".join(path.split("/")[:3]) for path in paths}
+    with _locked(os.path.dirname(job.tmp)):
+        _make_folder(job.tmp)
         for top in tops:
-            place = Path(job.tmp, top.name)
-            if str(top) in paths and top.is_symlink():
-                _make_link(place, Path(os.path.realpath(top)))
-            elif top.is_dir():
+            place = os.path.join(job.tmp, os.path.basename(top))
+            if top in paths and os.path.islink(top):
+                _make_link(place, os.path.realpath(top))
+            elif os.path.isdir(top):
                 _make_folder(place)
             else:
                 _make_file(place)
-    return [str(top) for top in tops if str(top) not in paths]
+    return [top for top in tops if top not in paths]
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def _locked(folder: str) -> Iterator[None]:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
@@ -48,25 +46,28 @@ def _locked(folder: Path) -> Iterator[None]:
         os.close(descriptor)
 
 
-def _make_folder(path: Path) -> None:
-    if path.is_symlink() or not path.is_dir():
+def _make_folder(path: str) -> None:
+    if os.path.islink(path) or not os.path.isdir(path):
         _remove(path)
-        path.mkdir()
+        os.mkdir(path)
 
 
-def _make_file(path: Path) -> None:
-    if path.is_symlink() or not path.is_file():
+def _make_file(path: str) -> None:
+    if os.path.islink(path) or not os.path.isfile(path):
         _remove(path)
-        path.touch()
+        os.close(os.open(path, os.O_CREAT, 0o666))
 
 
-def _make_link(path: Path, target: Path) -> None:
-    if not path.is_symlink() or path.readlink() != target:
+def _make_link(path: str, target: str) -> None:
+    if not os.path.islink(path) or os.readlink(path) != target:
         _remove(path)
-        path.symlink_to(target)
+        os.symlink(target, path)
 
 
-def _remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
+def _remove(path: str) -> None:
+    if os.path.isdir(path) and not os.path.islink(path):
+        import shutil
+
         shutil.rmtree(path)
-    path.unlink(missing_ok=True)
+    with suppress(FileNotFoundError):
+        os.unlink(path)
