@@ -7,11 +7,13 @@ from optimizer.studies import PLAN_FILE
 from optimizer.studies.analysis import Analysis, analyze_rows
 from optimizer.studies.lm_eval import read_sample_logs
 from optimizer.studies.results import RESULTS_FILE, ResultRow, read_results
+from optimizer.support.extras import require_studies_extra
 from optimizer.support.paths import user_path
 
 
 def analyze(path: str | Path, *, baseline: str | None = None, pass_mark: float | None = None) -> Analysis:
     """Analyze a results CSV, a study's folder, or a folder of lm-evaluation-harness sample logs."""
+    require_studies_extra("Analyzing results")
     rows, reruns = _read(user_path(path)), _reruns(user_path(path))
     try:
         return analyze_rows(rows, baseline=baseline, pass_mark=pass_mark, reruns=reruns)

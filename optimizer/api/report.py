@@ -6,6 +6,7 @@ import optimizer.report  # noqa: F401  (a later first import would replace the f
 from optimizer.errors import UsageError
 from optimizer.streams import PLAN_FILE as STREAM_FILE
 from optimizer.studies import PLAN_FILE as STUDY_FILE
+from optimizer.support.extras import require_studies_extra
 
 
 def report(folder: str | Path) -> Path:
@@ -14,6 +15,7 @@ def report(folder: str | Path) -> Path:
 
     run, number = locate(Path(folder))
     if (run.path / STUDY_FILE).is_file():
+        require_studies_extra("A study's page")
         from optimizer.report.study_page import write_study_page
         from optimizer.studies.folder import StudyFolder
 

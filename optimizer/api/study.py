@@ -19,6 +19,7 @@ from optimizer.studies.forecast import Forecast, forecast
 from optimizer.studies.outcome import StudyResult
 from optimizer.studies.plan import Plan, make_plan
 from optimizer.studies.watching import Teller
+from optimizer.support.extras import require_studies_extra
 from optimizer.support.json_files import write_json
 
 
@@ -68,6 +69,7 @@ async def carry_out(
     cluster: str | None = None,
 ) -> StudyResult:
     """Run whatever has no score yet. An interrupted study still leaves its tables."""
+    require_studies_extra("A study")
     if folder.plan_file.exists() and not folder.gaps(plan):
         # Connecting would take seconds, want the keys, and start any embedded model.
         with locked(folder.path):

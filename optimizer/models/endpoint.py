@@ -23,9 +23,9 @@ class Variant:
         return replace(self, left_out=self.left_out.union(parameters))
 
     def messages(self, given: Sequence[Message]) -> list[Message]:
-        sent = [
-            history.keeping(m) if history.signature(m) in self.stale else m for m in history.mended(given)
-        ]
+        sent = list(history.mended(given))
+        if self.stale:
+            sent = [history.keeping(m) if history.signature(m) in self.stale else m for m in sent]
         return self.form(sent) if self.form else sent
 
 

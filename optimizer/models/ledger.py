@@ -1,9 +1,12 @@
 """The record of every model call. It also keeps the replies, so that no finished call is paid for twice."""
 
+import asyncio
 import json
+import sqlite3
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -105,7 +108,7 @@ def total_bill(bills: Sequence[Bill]) -> Bill:
 
 class Ledger:
     def __init__(self, path: Path) -> None:
-        self._db = sqlite_utils.Database(path)
+        self._db = sqlite_utils.Database(sqlite3.connect(path, check_same_thread=False))
         if self._db.execute("pragma user_version").fetchone()[0] > _VERSION:
             raise UsageError(f"{path} was written by a newer harnessopt; upgrade to open it")
         self._db.enable_wal()
@@ -204,3 +207,13 @@ class Ledger:
         )
         prices = [row["usd"] for row in done]
         return tokens, None if None in prices else sum(prices)
+
+
+@asynccontextmanager
+async def open_ledger(path: Path) -> AsyncIterator[Ledger]:
+    """Making a ledger and closing it both wait for the disk, which must not hold up other runs."""
+    ledger = await asyncio.to_thread(Ledger, path)
+    try:
+        yield ledger
+    finally:
+        await asyncio.to_thread(ledger.close)

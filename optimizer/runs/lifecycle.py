@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -22,7 +22,7 @@ from optimizer.loop.editors.protocol import WaitingForEditor
 from optimizer.loop.guard_trial import try_guards
 from optimizer.models.budget import Budget
 from optimizer.models.connect import Models
-from optimizer.models.ledger import Ledger
+from optimizer.models.ledger import open_ledger
 from optimizer.rollouts.folder import Manifest, Member, RunFolder, locked, new_id
 from optimizer.rollouts.prepare import prepare
 from optimizer.rollouts.run import Listener, Metric, Resources, Run
@@ -170,14 +170,16 @@ async def open_run(
 ) -> AsyncIterator[Run]:
     manifest = folder.manifest()
     require_metric(manifest.settings, metric)
-    with disk_errors(folder), locked(folder.path), closing(Ledger(folder.ledger)) as ledger:
-        if manifest.version == 1:
-            migrate(folder)
-            manifest = folder.manifest()
-        ledger.mark_lost()
-        resources = await Resources.gather(manifest.settings, models, editing=manifest.command == "optimize")
-        listener = as_events(progress, manifest)
-        yield Run(folder, manifest, resources, ledger, listener, shared_rollouts, budget, metric)
+    with disk_errors(folder), locked(folder.path):
+        async with open_ledger(folder.ledger) as ledger:
+            if manifest.version == 1:
+                migrate(folder)
+                manifest = folder.manifest()
+            ledger.mark_lost()
+            editing = manifest.command == "optimize"
+            resources = await Resources.gather(manifest.settings, models, editing=editing)
+            listener = as_events(progress, manifest)
+            yield Run(folder, manifest, resources, ledger, listener, shared_rollouts, budget, metric)
 
 
 def require_metric(settings: Settings, metric: Metric | None) -> None:

@@ -3,6 +3,9 @@
 import shlex
 import sys
 from importlib.metadata import requires
+from importlib.util import find_spec
+
+from optimizer.errors import UsageError
 
 
 def install_advice(part: str, extra: str) -> str:
@@ -11,3 +14,8 @@ def install_advice(part: str, extra: str) -> str:
     libraries = [library for library, _, marker in declared if f"extra == '{extra}'" in marker]
     command = shlex.join([sys.executable, "-m", "pip", "install", *libraries])
     return f"{part} needs the `{extra}` extra. Install it with: {command}"
+
+
+def require_studies_extra(part: str) -> None:
+    if not (find_spec("scipy") and find_spec("matplotlib")):
+        raise UsageError(install_advice(part, "studies"))

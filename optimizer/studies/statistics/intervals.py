@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pydantic import computed_field
-from scipy import special
 
 from optimizer.studies.statistics.table import TIE, Figures
 
@@ -66,6 +65,8 @@ def estimate_ratio(above: pd.Series, below: pd.Series) -> Estimate | None:
 def estimate_share(by_task: pd.Series) -> Estimate:
     """The share of tasks that are True. The interval is Clopper and Pearson's, on as many independent tasks
     as these are worth (after Korn and Graubard), so it has a width even where none is True."""
+    from scipy import special
+
     plain = estimate(by_task)
     if plain.tasks < 2:
         return plain
@@ -80,6 +81,8 @@ def estimate_share(by_task: pd.Series) -> Estimate:
 
 def _margin(residuals: NDArray[np.float64], unit: NDArray[np.intp]) -> float | None:
     """A unit is drawn with all its instances; drawing those again would count their noise twice."""
+    from scipy import special
+
     weights = np.bincount(unit) / len(unit)
     count = len(weights)
     if count < 2:

@@ -4,7 +4,6 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy import linalg
 
 from optimizer.studies.statistics.grid import Grid
 from optimizer.studies.statistics.table import CELL, TASK, TIE, Figures
@@ -59,7 +58,7 @@ def _interaction_over_runs(grid: Grid, table: pd.DataFrame) -> Interaction | Non
         return None
     cell_means = by_cell.transform("mean").to_numpy()
     additive = pd.get_dummies(runs[CELL]).to_numpy(dtype=float)
-    fitted = additive @ linalg.lstsq(additive, cell_means, cond=TIE)[0]
+    fitted = additive @ np.linalg.lstsq(additive, cell_means, rcond=TIE)[0]
     return _share(((cell_means - fitted) ** 2).sum(), ((runs["mean"] - cell_means) ** 2).sum(), "runs")
 
 
