@@ -2,12 +2,14 @@
 
 With words, only the commands that start with one of them. A scripted model answers at once, so the times
 are ours. A command is a new process, imports and all; a call is made in this one, with its imports done.
+The word `start` gives only the time until the first model request.
 """
 
 import json
 import os
 import random
 import resource
+import statistics
 import subprocess
 import sys
 import sysconfig
@@ -22,7 +24,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from openpyxl import Workbook
 from scenes import INSTRUCTION, TOTAL, cast, edit, narrates, sales, works, writes
-from scripted import ScriptedServer
+from scripted import Failure, ScriptedServer
 from tabulate import tabulate
 
 import optimizer
@@ -195,6 +197,33 @@ def harnessopt(words):
         sys.exit(f"harnessopt {' '.join(words)} exited with {done.returncode}:\n{done.stdout}{done.stderr}")
 
 
+def until_first_request(command, times=5):
+    """The median seconds, and those of a Python that only imports litellm, taken in turns."""
+    arrivals, ours, floor = [], [], []
+    import_only = "from optimizer.models.provider import litellm; litellm(); import os; os._exit(0)"
+    for _ in range(times):
+        with ScriptedServer(lambda _: arrivals.append(time.perf_counter()) or Failure(401)) as server:
+            words = [command, task(1), "--model", "openai/scripted", "--api-base", server.url]
+            start = time.perf_counter()
+            subprocess.run([Path(PROGRAMS, "harnessopt"), *words, "--out", fresh()], capture_output=True)
+        ours.append(arrivals[0] - start)
+        arrivals.clear()
+        start = time.perf_counter()
+        subprocess.run([sys.executable, "-c", import_only], check=True)
+        floor.append(time.perf_counter() - start)
+    return statistics.median(ours), statistics.median(floor)
+
+
+def start_up():
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        empty_library()
+        for command in ("run", "optimize"):
+            ours, floor = until_first_request(command)
+            print(
+                f"`{command}` sends its first request after {ours:.2f} s; litellm alone takes {floor:.2f} s."
+            )
+
+
 def main(wanted):
     # Outside agents that happen to be installed would add to the time of `doctor`.
     os.environ["PATH"] = os.pathsep.join([PROGRAMS, os.defpath])
@@ -218,4 +247,4 @@ def main(wanted):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    start_up() if sys.argv[1:] == ["start"] else main(sys.argv[1:])

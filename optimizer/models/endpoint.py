@@ -38,7 +38,9 @@ class Endpoint:
         self.extra_thinking = 0
         """The most that one reply has cost beyond its completion tokens."""
 
-    def accept(self, variant: Variant, messages: Sequence[Message], parameters: Collection[str], size: int) -> None:
+    def accept(
+        self, variant: Variant, messages: Sequence[Message], parameters: Collection[str], size: int
+    ) -> None:
         """A parameter that passed before was refused only for its value, so it is sent again."""
         self.variant = Variant(
             left_out=self.variant.left_out | (variant.left_out - self.accepted),

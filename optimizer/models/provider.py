@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any
 
 from optimizer.models.model import Message, Model, Usage
+from optimizer.support.collector import lasting_objects
 
 _ROUTE = re.compile(r"(?<=/)(converse|invoke|responses|o_series|gpt5_series|[a-z]{2}(-[a-z]+)+-\d)/")
 """A part of a name that says how to reach the model, or in which region, and not which model it is."""
@@ -32,7 +33,8 @@ def litellm() -> Any:
     # Its warnings are about its own insides, and would land amid the user's progress lines.
     os.environ.setdefault("LITELLM_LOG", "ERROR")
     warnings.filterwarnings("ignore", message=".*`ReadOnly` qualifier")
-    import litellm as module
+    with lasting_objects():
+        import litellm as module
 
     module.suppress_debug_info = True
     return module

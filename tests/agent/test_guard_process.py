@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from harness_components.harness import Harness
+from harness_components.load import stock
 from optimizer.agents import guard_process
 from optimizer.agents.guards import Guards
 from optimizer.agents.workdir import Workdir
@@ -39,16 +40,16 @@ def command_line(process):
 def ask(tmp_path):
     """Gives the guards' actions at each of three steps, which have two calls each."""
 
-    async def ask(sandbox="auto", **sources):
+    async def ask(sandbox="auto", folder="workdir", output="", **sources):
         harness = Harness(files={f"guards/{name}.py": source for name, source in sources.items()})
-        workdir = Workdir(tmp_path / "workdir", None)
+        workdir = Workdir(tmp_path / folder, None)
         workdir.set_up(harness)
         earlier, answers = [], []
         async with Guards(
             harness, workdir, open_sandbox(sandbox), "Work.", 9, 8192, Expectations()
         ) as guards:
             for number in (1, 2, 3):
-                first, second = (ToolCall(tool="bash", output=f"{number}{part}") for part in "ab")
+                first, second = (ToolCall(tool="bash", output=output or f"{number}{part}") for part in "ab")
                 now = Step(number=number, calls=(first,))
                 answers.append((await guards.ask("after_tool", str(number), earlier, now, second)).actions)
                 earlier.append(Step(number=number, calls=(first, second)))
@@ -70,6 +71,20 @@ def test_each_guard_sees_the_whole_history_and_keeps_no_state(ask, sandbox):
     seen = [json.loads(action.text) for step in ask(sandbox=sandbox, a=WITNESS, b=WITNESS) for action in step]
     assert [each[:3] for each in seen] == [[history, 1, "x"] for history in HISTORIES for _ in "ab"]
     assert len({each[3] for each in seen}) == 1
+
+
+def test_a_guard_is_not_trusted_for_having_a_stock_name(ask):
+    seen = [json.loads(action.text) for [action] in ask(**{"retry-failed-step": WITNESS})]
+    assert [each[:3] for each in seen] == [[history, 1, "x"] for history in HISTORIES]
+
+
+def test_stock_guards_answer_the_same_without_their_forks(ask):
+    guards = {
+        name: text for edit in stock() for name, text in Harness(files=edit.added).of_kind("guard").items()
+    }
+    alone = ask(output="same", **guards)
+    assert [action.text for [action] in alone] == ["The step was a repeat."] * 3
+    assert alone == ask(output="same", folder="other", silent="def after_tool(event): pass", **guards)
 
 
 def at_step_2(statement):

@@ -1,8 +1,10 @@
 """What holds for the API's functions alike."""
 
+import gc
 import pickle
 
 import pytest
+from scenes import cast, works
 
 import optimizer
 
@@ -23,3 +25,9 @@ def test_a_tilde_is_the_home_folder_unless_it_starts_a_file_name(tmp_path, monke
     assert optimizer.analyze("~/r.csv").rows == 1
     assert optimizer.export_cases("~/cases.json") == optimizer.import_cases("~/cases.json") == 0
     assert (tmp_path / "cases.json").exists()
+
+
+def test_a_run_leaves_the_garbage_collector_as_it_was(play):
+    before = gc.get_threshold(), gc.isenabled()
+    play(cast(works))
+    assert (gc.get_threshold(), gc.isenabled()) == before

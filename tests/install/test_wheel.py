@@ -46,7 +46,8 @@ def test_a_base_installation_does_the_job_and_says_how_to_get_the_rest(tmp_path)
     )
     [packages] = tmp_path.glob("env/lib/*/site-packages")
     assert files_in(packages) == files_in(CHECKOUT)
-    assert not {"xllamacpp", "dask", "playwright"} & {path.name for path in packages.iterdir()}
+    optional = {"xllamacpp", "dask", "playwright", "scipy", "matplotlib"}
+    assert not optional & {path.name for path in packages.iterdir()}
     check_the_commands(tmp_path)
 
 
@@ -69,7 +70,7 @@ def check_the_commands(folder):
         harnessopt("doctor", *model)
         study = ("study", "self-edit", "--tasks", TASK, *model)
         harnessopt(*study, "--dry-run")
-        no_dask = harnessopt(*study, "--cluster", server.url, exits=2).stderr
+        no_studies = harnessopt(*study, exits=2).stderr
     assert result["status"] == "improved"
     assert "starter-script" in (folder / "run/report.html").read_text(encoding="utf-8")
     assert json.loads(harnessopt("score", TASK, "run/deliverables", "--json").stdout)["score"] == 100
@@ -77,7 +78,7 @@ def check_the_commands(folder):
     assert (folder / "project/.harness/scripts/documents/form.py").is_file()
 
     no_model = harnessopt("run", TASK, exits=2).stderr
-    for advice, library in ((no_dask, "distributed"), (no_model, "xllamacpp")):
+    for advice, library in ((no_studies, "scipy"), (no_model, "xllamacpp")):
         command = shlex.split(advice.partition("Install it with: ")[2])
         assert command[0].startswith(str(folder / "env/bin/python"))
         assert library in sh(*command, "--dry-run", "--no-deps", cwd=folder).stdout
