@@ -227,7 +227,7 @@ def start_up():
 def main(wanted):
     # Outside agents that happen to be installed would add to the time of `doctor`.
     os.environ["PATH"] = os.pathsep.join([PROGRAMS, os.defpath])
-    script = cast(agent, writes(edit("act", {"tools.md": "Act now."})))
+    script = cast(agent, writes(edit("act", {"tools.md": "Act now."})), Capital=lambda _: {"city": "Paris"})
     lines, warm = [["--help", "", *timed(lambda: harnessopt(["--help"])), "", ""]], set()
     with ScriptedServer(script) as server, tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         settings = "".join(f'{name} = "{value}"\n' for name, value in server.options.items())
