@@ -3,6 +3,7 @@
 import json
 import platform
 from contextlib import closing
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
@@ -64,9 +65,14 @@ def record_setup(run: Run) -> None:
         native_tools=model.tools,
         max_steps=run.max_steps(task),
         web=bool(task.corpus or run.settings.allow_network),
-        versions={"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}},
+        versions=_versions(),
     )
     run.folder.save("setup", setup)
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}
 
 
 def disclosure_card(folder: RunFolder | str | Path) -> DisclosureCard:

@@ -154,7 +154,7 @@ async def _decide(found: Holdout, pairs: Sequence[Pair]) -> tuple[bool, str]:
         deploy, how = False, "scored the same, but the judge preferred the starting harness's work"
     else:
         deploy, how = cheaper, "did as well at a lower cost" if cheaper else "was no better and no cheaper"
-    reason = f"On {counted(len(pairs), 'instance')} that no editor saw, the learned harness {how}."
+    reason = f"On {counted(len(pairs), 'task')} kept out of the learning, the learned harness {how}."
     if deploy and (disputed := sum([await _is_disputed(pair) for pair in unknown])):
         reason += (
             f" On {disputed}, the two harnesses gave different results, and nothing shows which is right."

@@ -1,6 +1,5 @@
 """What a reader needs first about a set of tasks. The page and the terminal both show this."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -48,7 +47,7 @@ def set_summary(path: Path, batch: Batch) -> Summary:
         asked=_asked(path, batch),
         delivered=[*_harness(batch), f"Results for {share}{f': {listed(files, 2)}' if files else ''}."],
         better=list(_better(RunFolder(path), batch, holdout)) if holdout and holdout.better else [],
-        sure=[*([_reason(holdout)] if holdout else []), *_bases(delivered)],
+        sure=[*([holdout.reason] if holdout else []), *_bases(delivered)],
         disputed=list(_doubts(batch)),
         cost=[f"{cost(batch.usd, batch.tokens.total)}.", *paid_back],
     )
@@ -113,10 +112,6 @@ def _better(folder: RunFolder, batch: Batch, holdout: Holdout) -> Iterator[str]:
         attempts = Attempts(folder, number, read_json(stored, Result), sides)
         if attempts.first and (rivalry := rivalries(attempts).get(attempts.first.id)):
             yield from rivalry.reasons
-
-
-def _reason(holdout: Holdout) -> str:
-    return re.sub(r"instance(s?) that no editor saw", r"task\1 kept out of the learning", holdout.reason)
 
 
 def _bases(delivered: list[TaskOutcome]) -> Iterator[str]:

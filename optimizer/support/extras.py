@@ -17,5 +17,5 @@ def install_advice(part: str, extra: str) -> str:
 
 
 def require_studies_extra(part: str) -> None:
-    if not (find_spec("scipy") and find_spec("matplotlib")):
+    if not find_spec("scipy"):
         raise UsageError(install_advice(part, "studies"))

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 Span = tuple[int, int]
 _SHORTEST = 8
@@ -22,15 +23,17 @@ _SHAPES = re.compile(
     """,
     re.VERBOSE,
 )
+_is_key_like = cache(_KEY_LIKE.search)
 
 
 def secret_spans(text: str) -> Iterator[Span]:
     for found in _SHAPES.finditer(text):
         yield found.span()
-    for name, value in os.environ.items():
+    for name in filter(_is_key_like, os.environ):
+        value = os.environ[name]
         # A plain word, such as the "anything" that a local server accepts, would be found everywhere.
         plain = value.isalpha() and value.islower() and len(value) < 2 * _SHORTEST
-        if _KEY_LIKE.search(name) and len(value) >= _SHORTEST and not plain and value in text:
+        if len(value) >= _SHORTEST and not plain and value in text:
             yield from (found.span() for found in re.finditer(re.escape(value), text))
 
 

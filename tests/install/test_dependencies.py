@@ -43,9 +43,8 @@ def test_every_library_that_is_imported_is_declared():
     assert not {name for name in libraries if declared.isdisjoint(map(project_name, providers[name]))}
 
 
-@pytest.mark.parametrize("library", ["scipy", "matplotlib"])
-def test_a_study_names_its_extra_before_it_spends_anything(tmp_path, monkeypatch, library):
-    monkeypatch.setitem(sys.modules, library, None)
+def test_a_study_names_its_extra_before_it_spends_anything(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "scipy", None)
     with ScriptedServer(lambda _: "Done.") as server, pytest.raises(UsageError, match="`studies` extra"):
         optimizer.study("self-edit", tasks="starter/sort-table@1", out=tmp_path / "study", **server.options)
     assert not server.requests and not (tmp_path / "study").exists()

@@ -46,7 +46,7 @@ def test_a_base_installation_does_the_job_and_says_how_to_get_the_rest(tmp_path)
     )
     [packages] = tmp_path.glob("env/lib/*/site-packages")
     assert files_in(packages) == files_in(CHECKOUT)
-    optional = {"xllamacpp", "dask", "playwright", "scipy", "matplotlib"}
+    optional = {"xllamacpp", "dask", "playwright", "scipy"}
     assert not optional & {path.name for path in packages.iterdir()}
     check_the_commands(tmp_path)
 
