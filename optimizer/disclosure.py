@@ -158,7 +158,8 @@ def _search(manifest: Manifest) -> str:
         return "One rollout."
     recipe = manifest.settings.plan
     if recipe.rerun_tokens is not None:
-        return "Plain reruns up to a number of tokens, with no edits."
+        limit = "a sum of money" if recipe.rerun_usd else "a number of tokens"
+        return f"Plain reruns up to {limit}, with no edits."
     off = [name.replace("_", " ") for name, value in recipe if value is False]
     kinds = f"; edits only to {', '.join(recipe.kinds)}" if recipe.kinds else ""
     switched_off = f"; switched off: {', '.join(off)}" if off else ""

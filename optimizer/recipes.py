@@ -4,6 +4,8 @@ from pydantic import BaseModel, Field
 
 from harness_components.harness import Kind
 
+MOST_RERUNS = 50
+
 
 class Recipe(BaseModel, frozen=True, extra="forbid"):
     """The defaults are the lean recipe."""
@@ -40,6 +42,8 @@ class Recipe(BaseModel, frozen=True, extra="forbid"):
     """The only kinds of component that edits may touch."""
     rerun_tokens: int | None = None
     """Edit nothing; rerun the starting harness until it has used this many tokens."""
+    rerun_usd: float | None = None
+    """With `rerun_tokens`: rerun until it has cost this many dollars, however many tokens that takes."""
 
 
 RECIPES = {

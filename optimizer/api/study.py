@@ -18,6 +18,7 @@ from optimizer.studies.folder import StudyFolder
 from optimizer.studies.forecast import Forecast, forecast
 from optimizer.studies.outcome import StudyResult
 from optimizer.studies.plan import Plan, make_plan
+from optimizer.studies.reuse import require_studies
 from optimizer.studies.watching import Teller
 from optimizer.support.extras import require_studies_extra
 from optimizer.support.json_files import write_json
@@ -41,18 +42,20 @@ async def astudy(
     if concurrency is not None and concurrency < 1:
         raise UsageError("The concurrency must be 1 or more.")
     plan = make_plan(load_design(design, **options))
+    require_studies(plan.reuse)
+    if cluster and plan.reuse:
+        raise UsageError("--reuse reads folders on this machine, so it cannot be used with --cluster.")
     if dry_run:
         return forecast(plan)
     folder = StudyFolder(Path(out or default_out()))
     if folder.plan_file.exists():
         earlier = folder.plan()
-        stored, asked = (each.model_dump(mode="json", exclude={"id", "pairs"}) for each in (earlier, plan))
-        if stored != asked:
+        if not earlier.is_same_study(plan):
             raise UsageError(
                 f"{folder.path} holds a study with other settings. Finish it with `harnessopt resume`, or "
                 "name another --out."
             )
-        plan = earlier
+        plan = earlier.model_copy(update={"reuse": plan.reuse or earlier.reuse})
     else:
         require_unused(folder.path)
     return await carry_out(folder, plan, progress, concurrency, cluster)
@@ -82,10 +85,9 @@ async def carry_out(
         opening = on_cluster(cluster)
     async with opening as place:
         with locked(folder.path):
-            if not folder.plan_file.exists():
-                if plan.library:
-                    _snapshot(Library(plan.library).path, folder.frozen_library)
-                write_json(folder.plan_file, plan)
+            if plan.library and not folder.plan_file.exists():
+                _snapshot(Library(plan.library).path, folder.frozen_library)
+            write_json(folder.plan_file, plan)
             execution = Execution(folder, plan, place, teller, write_inner_page)
             try:
                 await execution.run(concurrency or plan.grading.concurrency)

@@ -27,7 +27,7 @@ class Arm(BaseModel, frozen=True):
     harness: Harness
     """Where it starts, unless it runs the finished harness of its source."""
     source: str | None = None
-    """The arm whose tokens or finished harness it takes."""
+    """The arm whose cost or finished harness it takes."""
     unseen: bool = False
 
     @property

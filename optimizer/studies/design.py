@@ -44,6 +44,7 @@ class Design(BaseModel, frozen=True, extra="forbid"):
     strong: str | None = None
     library: Path | None = None
     grader: str | None = None
+    reuse: Annotated[tuple[Path, ...], _Listed] = ()
     settings: dict[str, Any] = {}
 
     @field_validator("methods", mode="before")
@@ -164,6 +165,7 @@ def _read(path: Path) -> Design:
         "tasks": tuple(str(beside(t)) if beside(t.partition("#")[0]).exists() else t for t in design.tasks),
         "harnesses": {name: folder and beside(folder) for name, folder in design.harnesses.items()},
         "library": design.library and beside(design.library),
+        "reuse": tuple(map(beside, design.reuse)),
         "settings": settings,
     }
     return design.model_copy(update=located)

@@ -17,6 +17,7 @@ from optimizer.rollouts.run import Resources
 from optimizer.runs.events import Progress
 from optimizer.studies.folder import NOT_RUN, StudyFolder, unscored
 from optimizer.studies.plan import Plan, RunGroup
+from optimizer.studies.reuse import EarlierRuns
 from optimizer.studies.runner import GroupRunner
 from optimizer.studies.watching import Teller
 
@@ -36,8 +37,9 @@ async def here(plan: Plan, progress: Progress | None) -> AsyncIterator[Place]:
     """Every model is connected first, so that a wrong name leaves no folder behind."""
 
     async def work(folder: StudyFolder, group: RunGroup, tasks: dict[str, LoadedTask]) -> None:
-        await GroupRunner(folder, group, tasks, models, progress).work()
+        await GroupRunner(folder, group, tasks, models, progress, earlier).work()
 
+    earlier = EarlierRuns(plan.reuse)
     async with Models() as models:
         for arm in plan.arms:
             await Resources.gather(arm.settings, models, editing=arm.method.does in ("optimize", "reruns"))

@@ -38,6 +38,8 @@ class Record(BaseModel, frozen=True):
     tokens: Tokens = Tokens()
     spent_tokens: int = 0
     """Without the rollouts that another arm paid for."""
+    reused: bool = False
+    """The run was taken from an earlier study."""
     grading_tokens: int = 0
     rollouts: int = 0
     distinct_rollouts: int = 0

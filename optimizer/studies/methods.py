@@ -24,7 +24,7 @@ class Method(BaseModel, frozen=True, extra="forbid"):
     does: Literal["run", "optimize", "reruns", "frozen"] = "optimize"
     topic: Literal["gain", "control", "ablation", "sensitivity", "noise"] = "gain"
     of: str | None = None
-    """Whose tokens to match or whose finished harness to run. None is the first method that optimizes."""
+    """Whose cost to match or whose finished harness to run. None is the first method that optimizes."""
 
     editor: str | None = None
     judge: str | None = None
@@ -65,7 +65,7 @@ KNOWN: dict[str, dict[str, Any]] = {
     "paper": {"description": "The loop, with the paper's recipe.", "recipe": "paper"},
     "noise-floor": {"description": "The default again, with another seed.", "does": "run", "topic": "noise"},
     "best-of-n": {
-        "description": "Plain reruns for as many tokens as the loop used, chosen among by the same selector.",
+        "description": "Plain reruns for as much as the loop cost, chosen among by the same selector.",
         "does": "reruns",
         "topic": "control",
     },

@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -22,6 +22,7 @@ from optimizer.studies.instances import Instance, StudyTask, find_tasks
 from optimizer.studies.methods import ITSELF
 
 _MOST_RUNS = 1_000_000
+_ANOTHER_SEED = 1_000_000_007
 _STATED_ELSEWHERE = {"seed": "seeds", "library": "library", "frozen_library": "library", "models": "tables"}
 
 
@@ -37,14 +38,25 @@ class RunGroup:
     arms: tuple[Arm, ...]
     grading: Settings
     run: str
+    plan_version: int
     stream: str | None = None
 
     def task_for(self, arm: Arm) -> Instance:
         return self.task.unseen if arm.unseen and self.task.unseen else self.task
 
+    def seed_for(self, arm: Arm) -> int:
+        """It depends on the study's seed and the task alone, so that arms and studies can share runs."""
+        seed, task = self.seed, self.task_for(arm)
+        if self.plan_version > 1:
+            seed = int(hashlib.sha256(f"{seed}/{task.digest or task.name}".encode()).hexdigest()[:12], 16)
+        # A harness was chosen on its reference's seed, so scoring it on that seed would be biased.
+        reseeded = arm.method.topic == "noise" or (arm.method.does == "frozen" and not arm.unseen)
+        return seed + _ANOTHER_SEED * reseeded
+
 
 class Plan(BaseModel, frozen=True):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
+    """Version 1 gives every task the same seeds, and matches reruns in tokens."""
     id: str
     name: str
     tasks: tuple[StudyTask, ...]
@@ -56,11 +68,19 @@ class Plan(BaseModel, frozen=True):
     library: Path | None
     weak: str | None
     strong: str | None
+    reuse: tuple[Path, ...] = ()
+    """Earlier studies whose runs may be taken."""
 
     @property
     def reruns(self) -> set[str]:
         """The names of the controls that run the default's harness again."""
         return {arm.name for arm in self.arms if arm.method.topic == "noise" or arm.method.does == "reruns"}
+
+    def is_same_study(self, other: "Plan") -> bool:
+        """Whether the command that made the one plan may resume the other."""
+        idle: dict[str, Any] = dict.fromkeys(("version", "id", "pairs", "reuse"), True)
+        idle["tasks"] = {"__all__": {"digest": True, "unseen": {"digest"}}}
+        return self.model_dump(mode="json", exclude=idle) == other.model_dump(mode="json", exclude=idle)
 
     def first_arm(self, model: str, does: str, unseen: bool) -> Arm | None:
         return next(
@@ -87,7 +107,7 @@ class Plan(BaseModel, frozen=True):
         self, task: StudyTask, seed: int, arms: Sequence[Arm], run: str, stream: str | None = None
     ) -> RunGroup:
         id, sharing = self._opaque(task.name, run, stream), self._opaque(task.name, seed)
-        return RunGroup(id, sharing, task, seed, tuple(arms), self.grading, run, stream)
+        return RunGroup(id, sharing, task, seed, tuple(arms), self.grading, run, self.version, stream)
 
     def _opaque(self, *parts: object) -> str:
         """A folder name that says nothing about the task, because an agent can see its own path."""
@@ -126,6 +146,7 @@ def make_plan(design: Design) -> Plan:
         library=design.library and design.library.expanduser().resolve(),
         weak=design.weak,
         strong=design.strong,
+        reuse=tuple(path.expanduser().resolve() for path in design.reuse),
     )
 
 

@@ -69,6 +69,8 @@ def notes(plan: Plan, records: Records) -> Iterator[str]:
             f"{alone} of {len(plan.tasks)} tasks have no generator and no other task of their family in the "
             "study, so they have no unseen instance and are left out of the frozen-harness claim."
         )
+    if reused := sum(record.reused for own in records.values() for record in own):
+        yield f"Runs taken from an earlier study, and billed as if made here: {reused:,}."
     if any(arm.settings.use_grading for arm in plan.arms):
         yield "The runs used the tasks' own grading, which also scores them, so gains are overstated."
     yield from _about_arms(plan, records)

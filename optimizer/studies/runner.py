@@ -28,9 +28,9 @@ from optimizer.studies.arms import Arm
 from optimizer.studies.folder import Record, StudyFolder, unscored
 from optimizer.studies.grading import finished_harness, graded
 from optimizer.studies.plan import RunGroup
+from optimizer.studies.reuse import EarlierRuns, was_reused
 from optimizer.support.json_files import read_json
 
-_ANOTHER_SEED = 1_000_000_007
 _TRIALS = "trials.db"
 
 
@@ -42,14 +42,16 @@ class GroupRunner:
     """By name: the task, and its unseen instance."""
     models: Models
     progress: Progress | None = None
+    earlier: EarlierRuns | None = None
 
     async def work(self) -> None:
         for arm in self.group.arms:
             earlier = self.folder.record(self.group, arm)
             if earlier.failure:
                 record = await self._record(arm, earlier)
-                spent = _spent(self.folder.run(self.group, arm.id))
-                self.folder.save(self.group, arm, record.model_copy(update={"spent_tokens": spent}))
+                reused = was_reused(run := self.folder.run(self.group, arm.id))
+                paid = {"reused": reused, "spent_tokens": 0 if reused else _spent(run)}
+                self.folder.save(self.group, arm, record.model_copy(update=paid))
 
     async def _record(self, arm: Arm, blank: Record) -> Record:
         run, task = self.folder.run(self.group, arm.id), self.tasks[self.group.task_for(arm).name]
@@ -73,6 +75,8 @@ class GroupRunner:
             )
             pool = self.folder.shared / "inputs" / hashlib.sha256(ascii(task.name).encode()).hexdigest()[:24]
             await asyncio.to_thread(run.share_task, pool)
+        if self.earlier and not (crashed or run.ledger.exists()):
+            self.earlier.replace(run)
         await self._measure(run)
 
         def tell(event: Event) -> None:
@@ -108,15 +112,15 @@ class GroupRunner:
         return run, result
 
     def _settings(self, arm: Arm) -> Settings:
-        method = arm.method
-        # A harness was chosen on its reference's seed, so scoring it on that seed would be biased.
-        reseeded = method.topic == "noise" or (method.does == "frozen" and not arm.unseen)
         changes: dict[str, object] = {
-            "seed": self.group.seed + _ANOTHER_SEED * reseeded,
+            "seed": self.group.seed_for(arm),
             "library": arm.settings.library and self.folder.library(self.group),
         }
-        if method.does == "reruns":
-            recipe = Recipe(rerun_tokens=self._source(arm)[1].tokens.total)
+        if arm.method.does == "reruns":
+            source = self._source(arm)[1]
+            # Reruns of a model that is free would never match what a paid editor cost.
+            in_money = self.group.plan_version > 1 and source.reference and source.reference.usd
+            recipe = Recipe(rerun_tokens=source.tokens.total, rerun_usd=source.usd if in_money else None)
             changes |= {"recipe": recipe, "rounds": None, "width": None}
         return arm.settings.model_copy(update=changes)
 

@@ -38,6 +38,12 @@ from optimizer.cli.run_options import given, out_option, rollout_options, sandbo
     metavar="NAME",
     help="Leave out noise-floor, best-of-n, all-stock, unseen, or any other arm.",
 )
+@click.option(
+    "--reuse",
+    multiple=True,
+    metavar="DIR",
+    help="Take an earlier study's identical runs; --dry-run also learns its costs. May be repeated.",
+)
 @click.option("--concurrency", type=int, help="Tasks at once.  [default: 4; 1 with an embedded model]")
 @click.option("--cluster", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
 @click.option("--dry-run", is_flag=True, help="Show the plan and an estimate, and call no model.")

@@ -9,7 +9,7 @@ def proposers(search: Search) -> list[tuple[proposing.Proposer, list[stopping.St
     """Each proposer with the rules that end its part, in the order in which they are asked."""
     recipe = search.recipe
     if recipe.rerun_tokens is not None:
-        return [(proposing.plain_rerun, [stopping.exhausted, stopping.tokens_matched])]
+        return [(proposing.plain_rerun, [stopping.exhausted, stopping.cost_matched])]
     always: list[stopping.StopRule] = [stopping.exhausted]
     always += [] if _edits_are_wanted(search) else [stopping.harness_holds]
     editing: list[stopping.StopRule] = [*always, stopping.out_of_rounds]

@@ -8,9 +8,9 @@ from optimizer.loop.editors.programs.writer import lifts_tools
 from optimizer.loop.records import REFERENCE, Attempt, EarlyStop, Recall
 from optimizer.loop.repeats import is_faultless
 from optimizer.loop.search import Search
+from optimizer.recipes import MOST_RERUNS
 from optimizer.trajectory.types import Rollout
 
-_MOST_RERUNS = 50
 _MOST_WASTED = 2
 """Faulty rollouts use all their steps, so they are the dear ones."""
 
@@ -87,10 +87,12 @@ async def hopeless(search: Search, round: int) -> bool:
     return sum([bool(await search.failing(each)) for each in tried]) >= _MOST_WASTED * search.recipe.width
 
 
-async def tokens_matched(search: Search, round: int) -> bool:
-    """A control must not get fewer tokens than what it is set against."""
-    spent = search.run.ledger.bill()[0].total
-    return round >= _MOST_RERUNS or spent >= (search.recipe.rerun_tokens or 0)
+async def cost_matched(search: Search, round: int) -> bool:
+    """A control must not get less than what it is set against."""
+    (tokens, usd), recipe = search.run.ledger.bill(), search.recipe
+    if recipe.rerun_usd and usd is not None:
+        return round >= MOST_RERUNS or usd >= recipe.rerun_usd
+    return round >= MOST_RERUNS or tokens.total >= (recipe.rerun_tokens or 0)
 
 
 def _before(search: Search, round: int) -> list[Attempt]:

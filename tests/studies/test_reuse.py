@@ -1,0 +1,97 @@
+"""The seeds of a study, and the runs that it takes from an earlier one."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness_components.load import base
+from optimizer import resume, study
+from optimizer.errors import UsageError
+from optimizer.studies.design import load_design
+from optimizer.studies.folder import StudyFolder
+from optimizer.studies.methods import CONTROLS
+from optimizer.studies.plan import make_plan
+from optimizer.studies.results import read_results
+
+
+def seeds(name, version=2, **options):
+    plan = make_plan(load_design(name, **options)).model_copy(update={"version": version})
+    groups = list(plan.groups())
+    return [group.seed_for(arm) for group in groups for arm in group.arms if arm.name == "default"]
+
+
+def records(result):
+    folder = StudyFolder(result.out)
+    groups = folder.plan().groups()
+    return {(arm.model, arm.name, arm.unseen): folder.record(g, arm) for g in groups for arm in g.arms}
+
+
+def test_a_seed_depends_on_the_task_and_the_studys_seed_alone():
+    both = {"tasks": "starter/sort-table@1-2", "seeds": [0, 1]}
+    assert len(set(seeds("self-edit", **both))) == 8
+    alone = seeds("weak-vs-strong", weak="a", strong="b", tasks="starter/sort-table@2")
+    assert set(alone) == set(seeds("self-edit", **both)[2:4])
+    assert set(seeds("self-edit", version=1, **both)) == {0, 1}
+
+
+def test_a_task_keeps_its_seed_when_its_folder_moves(tasks, tmp_path):
+    before = seeds("sensitivity", tasks=tasks(2))
+    moved = shutil.move(tmp_path / "tasks", tmp_path / "elsewhere")
+    assert seeds("sensitivity", tasks=str(moved)) == before and len(set(before)) == 2
+
+
+def test_the_second_headline_study_pays_for_none_of_the_weak_models_runs(server, tmp_path):
+    options = {"editor": "openai/strong", "api_base": server.url, "tasks": "starter/sort-list@1"}
+    skip = ["best-of-n", "noise-floor"]
+    first = study("self-edit", model="openai/weak", skip=skip, out=tmp_path / "first", **options)
+    paid, before = server.tokens, len(server.requests)
+    models = {"weak": "openai/weak", "strong": "openai/strong"}
+    second = study("weak-vs-strong", **models, skip=skip, reuse=first.out, out=tmp_path / "next", **options)
+
+    assert second.exit_code == 0, second.summary
+    assert {request.model for request in server.requests[before:]} == {"strong"}
+    assert second.spent_tokens == server.tokens - paid
+    then, now = records(first), records(second)
+    assert all(record.reused == (model == "openai/weak") for (model, *_), record in now.items())
+    assert (
+        now["openai/weak", "optimized", False].tokens == then["openai/weak", "stronger-editor", False].tokens
+    )
+    shutil.rmtree(first.out)
+    assert resume(second.out).analysis == second.analysis
+    for row in read_results(second.out / "results.csv"):
+        assert str(first.out) not in (second.out / row.folder / "result.json").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("change", ["max_steps", "seeds", "tables", "input", "editor"])
+def test_a_run_that_differs_in_anything_is_made_anew(tasks, server, tmp_path, change):
+    options = {"tasks": tasks(1), "skip": CONTROLS, **server.options}
+    (design := tmp_path / "grid.yaml").write_text("methods: [optimized]", encoding="utf-8")
+    first = study(design, out=tmp_path / "first", **options)
+    changes = {
+        "max_steps": 3,
+        "seeds": 1,
+        "tables": {"openai/scripted": {"temperature": 0.1}},
+        "editor": "openai/other",
+    }
+    if change == "input":
+        next(Path(options["tasks"]).rglob("note-0.txt")).write_text("More.", encoding="utf-8")
+    else:
+        options[change] = changes[change]
+    before = len(server.requests)
+    second = study(design, reuse=first.out, out=tmp_path / "second", **options)
+    assert [record.reused for record in records(second).values()] == [change == "editor", False]
+    # The loop's reference is the default's run, whichever study made that.
+    agents = [
+        r for r in server.requests[before:] if r.system.startswith(base().files["instructions.md"][:30])
+    ]
+    plain = [request for request in agents if "Act now" not in request.system]
+    assert len(plain) == (change != "editor")
+
+
+def test_reuse_needs_a_study_on_this_machine(tmp_path):
+    with pytest.raises(UsageError, match="folder of an earlier study"):
+        study("self-edit", reuse=tmp_path)
+    (tmp_path / "study.json").touch()
+    with pytest.raises(UsageError, match="--cluster"):
+        study("self-edit", reuse=tmp_path, cluster="unused")
