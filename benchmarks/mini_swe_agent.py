@@ -38,7 +38,7 @@ from optimizer.models.connect import Models
 from optimizer.rollouts.folder import locked
 from optimizer.sandbox import Access, open_sandbox, workspace
 from optimizer.sandbox.copying import copy_inputs
-from optimizer.studies.claims import points, with_interval
+from optimizer.studies.figures import points, with_interval
 from optimizer.studies.folder import StudyFolder
 from optimizer.studies.methods import DEFAULT
 from optimizer.studies.results import RESULTS_FILE, ResultRow, write_results

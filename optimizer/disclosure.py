@@ -6,6 +6,7 @@ from contextlib import closing
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from statistics import fmean
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -15,7 +16,8 @@ from optimizer.loop.records import rollouts_of
 from optimizer.models.ledger import Ledger, Tokens
 from optimizer.rollouts.folder import Manifest, RunFolder, key_on, locate
 from optimizer.rollouts.run import Run
-from optimizer.trajectory.metrics import Recovery, recovery
+from optimizer.trajectory.files import Folder
+from optimizer.trajectory.metrics import Recovery, context_retention, recovery
 
 _DECODING = ("temperature", "max_tokens", "stop")
 _PACKAGES = ("harnessopt", "litellm", "langgraph")
@@ -55,6 +57,8 @@ class DisclosureCard(BaseModel, frozen=True):
     """Every role's, so all that the optimization used."""
     usd: float | None
     recovery: Recovery
+    context_retention: float | None = None
+    """The mean, over steps, of the share of the inputs read that was still in context."""
 
 
 def record_setup(run: Run) -> None:
@@ -86,7 +90,12 @@ def disclosure_card(folder: RunFolder | str | Path) -> DisclosureCard:
             ledger.rows(holding=key_on(number, "")),
         )
     members = {each: member for each, member in manifest.by_number.items() if number in ("", each)}
-    trajectories = [rollout.trajectory for each in members for rollout in rollouts_of(folder, each)]
+    trajectories, retained = [], list[float]()
+    for each, member in members.items():
+        inputs = Folder(member.task.inputs).names
+        for rollout in rollouts_of(folder, each):
+            trajectories.append(rollout.trajectory)
+            retained += context_retention(rollout.trajectory, inputs).values()
     return DisclosureCard(
         model=settings.model,
         agent=settings.agent,
@@ -102,6 +111,7 @@ def disclosure_card(folder: RunFolder | str | Path) -> DisclosureCard:
         tokens=tokens,
         usd=usd,
         recovery=recovery(trajectories),
+        context_retention=fmean(retained) if retained else None,
     )
 
 

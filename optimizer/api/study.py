@@ -11,7 +11,7 @@ from optimizer.api.pages import try_report, write_inner_page
 from optimizer.errors import UsageError
 from optimizer.rollouts.folder import default_out, locked, require_unused
 from optimizer.runs.events import Progress
-from optimizer.studies.conclusion import conclude, save_result
+from optimizer.studies.conclusion import conclude
 from optimizer.studies.design import load_design
 from optimizer.studies.execution import Execution, Place, here
 from optimizer.studies.folder import StudyFolder
@@ -46,7 +46,7 @@ async def astudy(
     if cluster and plan.reuse:
         raise UsageError("--reuse reads folders on this machine, so it cannot be used with --cluster.")
     if dry_run:
-        return forecast(plan)
+        return forecast(plan, [*plan.reuse, *([Path(out)] if out else [])])
     folder = StudyFolder(Path(out or default_out()))
     if folder.plan_file.exists():
         earlier = folder.plan()
@@ -99,7 +99,9 @@ async def carry_out(
 def _conclude(folder: StudyFolder, plan: Plan, stopped: str | None) -> StudyResult:
     result = conclude(folder, plan, stopped)
     if warning := try_report(folder.path):
-        return save_result(folder, result.model_copy(update={"notes": (*result.notes, warning)}))
+        warned = {"notes": (*result.notes, warning), "summary": f"{result.summary}\n\n{warning}"}
+        with folder.publishing():
+            write_json(folder.result, result := result.model_copy(update=warned))
     return result
 
 

@@ -1,49 +1,31 @@
-"""A study's charts, as inline SVG that takes its colours from the page."""
+"""A study's charts."""
 
-import io
 import math
-import re
-import warnings
+import textwrap
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any
 
-import matplotlib.style
-from markupsafe import Markup
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator
+from matplotlib.transforms import Bbox
 
+from optimizer.report.drawing import CARD, SERIES, SOFT, Chart, drawing, finished
 from optimizer.studies.statistics.intervals import Estimate
-from optimizer.support.text import one_line
+from optimizer.support.text import dollars, one_line
 
-# Each stand-in colour becomes one of the page's CSS variables, so a chart follows light and dark.
-_VARIABLES = ("ink", "soft", "rule", "card", *(f"series-{number}" for number in range(5)))
-_INK, _SOFT, _RULE, _CARD, *_SERIES = (f"#abcde{index}" for index in range(len(_VARIABLES)))
 _MARKERS = "osD^v"
-_WIDTH = 4.1
-_STYLE: dict[Any, Any] = {
-    "svg.fonttype": "none",
-    "text.parse_math": False,
-    "font.size": 9,
-    **dict.fromkeys(("text.color", "ytick.labelcolor", "xtick.labelcolor"), _INK),
-    "axes.labelcolor": _SOFT,
-    **dict.fromkeys(("axes.edgecolor", "grid.color"), _RULE),
-    **dict.fromkeys(("axes.spines.top", "axes.spines.right", "axes.spines.left", "legend.frameon"), False),
-    **dict.fromkeys(("xtick.major.size", "ytick.major.size"), 0),
-    "axes.axisbelow": True,
-    "figure.constrained_layout.use": True,
-}
+_MARKER_SIZE = 5.5
 
 Groups = Mapping[str, Sequence[tuple[str, Estimate]]]
 """For each model, its labelled estimates."""
 
 
-def intervals(groups: Groups, axis: str, *, gains: bool = False) -> Markup:
+def intervals(groups: Groups, axis: str, *, gains: bool = False) -> Chart:
     """One row for each estimate: a dot for the mean, and a line for its interval."""
     rows = sum(len(group) + 1 for group in groups.values())
-    with _drawing(0.24 * rows + 0.6) as axes:
+    with drawing(0.24 * rows + 0.6) as axes:
         ticks: dict[int, str] = {}
         row = 0
         for number, (model, group) in enumerate(groups.items()):
@@ -51,7 +33,7 @@ def intervals(groups: Groups, axis: str, *, gains: bool = False) -> Markup:
                 one_line(model, 44), (0.01, row), xycoords=("figure fraction", "data"), va="center"
             )
             heading.set(weight="bold", color=_look(number)["color"], in_layout=False)
-            heading.set_bbox({"facecolor": _CARD, "linewidth": 0, "pad": 2})
+            heading.set_bbox({"facecolor": CARD, "linewidth": 0, "pad": 2})
             for label, estimate in group:
                 row += 1
                 ticks[row] = one_line(label, 28)
@@ -60,66 +42,92 @@ def intervals(groups: Groups, axis: str, *, gains: bool = False) -> Markup:
                     axes.plot([estimate.low, estimate.high], [row, row], color=_look(number)["color"])
             row += 1
         axes.set_yticks(list(ticks), list(ticks.values()))
-        axes.set(ylim=(rows - 0.4, -0.6), xlabel=axis)
+        axes.set(ylim=(rows - 0.4, -0.6), xlabel=axis.replace(" on ", "\non "))
+        axes.locator_params(axis="x", nbins=5, steps=[1, 2, 2.5, 5, 10])
         axes.grid(axis="x")
         if gains:
-            axes.axvline(0, color=_SOFT, linewidth=1)
+            axes.axvline(0, color=SOFT, linewidth=1)
         else:
             axes.set_xlim(-4, 104)
-        return _svg(axes, axis)
+        return finished(axes, axis)
 
 
 def overtaking(
-    weak: str, strong: str, before: Estimate, after: Estimate, rival: Estimate, edited: str
-) -> Markup:
+    weak: str, strong: str, before: Estimate, after: Estimate, rival: Estimate, *, unseen: bool
+) -> Chart:
     """The weak model's step up, against the line of the strong model's default."""
-    with _drawing(3.0) as axes:
-        axes.axhline(rival.mean, color=_SERIES[1], linestyle="--", label=f"{one_line(strong, 36)}, default")
+    with drawing(3.0) as axes:
+        label = f"{one_line(strong, 32)}, default: {rival.mean:.1f}"
+        axes.axhline(rival.mean, color=SERIES[1], linestyle="--", label=label)
         if rival.low is not None and rival.high is not None:
-            axes.axhspan(rival.low, rival.high, color=_SERIES[1], alpha=0.13, linewidth=0)
-        axes.plot([0, 1], [before.mean, after.mean], "o-", color=_SERIES[0], label=one_line(weak, 44))
+            axes.axhspan(rival.low, rival.high, color=SERIES[1], alpha=0.13, linewidth=0)
+        axes.plot([0, 1], [before.mean, after.mean], "o-", color=SERIES[0], label=one_line(weak, 44))
         for x, estimate in enumerate((before, after)):
             if estimate.low is not None and estimate.high is not None:
-                axes.plot([x, x], [estimate.low, estimate.high], color=_SERIES[0])
-            _label(axes, f"{estimate.mean:.1f}", x, estimate.mean, left=not x)
-        axes.set_xticks([0, 1], ["default harness", edited])
-        axes.set(xlim=(-0.4, 1.4), ylim=(-5, 110), ylabel="Score")
+                axes.plot([x, x], [estimate.low, estimate.high], color=SERIES[0])
+            # Beside the point, on the side that faces away from the strong model's line.
+            offset = (6 if x else -6, 6 if estimate.mean >= rival.mean else -6)
+            place: dict[str, Any] = {"textcoords": "offset points", "ha": "left" if x else "right"}
+            axes.annotate(f"{estimate.mean:.1f}", (x, estimate.mean), offset, va="center", **place)
+        axes.set_xticks([0, 1], ["default harness", "learned harness" if unseen else "optimized"])
+        axes.set(xlim=(-0.4, 1.4), ylim=(-10, 110), ylabel="Score" + " on unseen instances" * unseen)
         axes.grid(axis="y")
         axes.figure.legend(loc="outside upper left")
-        return _svg(axes, f"The weak model's default and {edited} against the strong model")
+        return finished(axes, "Weak against strong" + " on unseen instances" * unseen)
 
 
-def score_against_tokens(
-    groups: Mapping[str, Sequence[tuple[int, float, float]]], front: Sequence[tuple[float, float]]
-) -> Markup:
-    """Each point is an arm's number, tokens and score."""
-    costs = [tokens for group in groups.values() for _, tokens, _ in group]
-    least, most = min(costs) / 1.6, max(costs) * 1.6
-
-    def across(tokens: float) -> float:
-        return math.log(tokens / least, most / least)
-
-    with _drawing(3.0 + 0.18 * len(groups)) as axes:
+def score_against_cost(
+    groups: Mapping[str, Sequence[tuple[int, float, float]]],
+    front: Sequence[tuple[float, float]],
+    *,
+    money: bool,
+) -> Chart:
+    """Each point is an arm's number, cost and score."""
+    costs = [cost for group in groups.values() for _, cost, _ in group]
+    least, most = min(costs) / 2, max(costs) * 2
+    with drawing(3.0 + 0.18 * len(groups)) as axes:
         if front:
-            axes.step(*zip(*front, strict=True), where="post", color=_SOFT, linewidth=1, linestyle=":")
-        # Arms often tie, and then they share one label.
-        neighbours: defaultdict[tuple[float, float], list[int]] = defaultdict(list)
+            axes.step(*zip(*front, strict=True), where="post", color=SOFT, linewidth=1, linestyle=":")
         for number, (model, group) in enumerate(groups.items()):
             axes.plot(*list(zip(*group, strict=True))[1:], label=one_line(model, 44), **_look(number))
-            for arm, tokens, score in group:
-                level = (point for point in neighbours if abs(point[1] - score) < 5)
-                near = (point for point in level if abs(across(point[0]) - across(tokens)) < 0.06)
-                neighbours[next(near, (tokens, score))].append(arm)
-        for (x, y), arms in neighbours.items():
-            _label(axes, _ranges(arms), x, y, left=across(x) > 0.5)
         axes.set_xscale("log")
-        axes.set(xlim=(least, most), ylim=(-5, 112), xlabel="Tokens a task (log scale)", ylabel="Score")
-        marks = (1, 2, 5) if most / least < 300 else (1,)
-        axes.xaxis.set(major_formatter=EngFormatter(sep=""), major_locator=LogLocator(subs=marks))
+        unit = "Cost" if money else "Tokens"
+        axes.set(xlim=(least, most), ylim=(-10, 114), xlabel=f"{unit} a task (log scale)", ylabel="Score")
+        decades = math.log10(most / least)
+        axes.xaxis.set(
+            major_formatter=(lambda usd, _: dollars(float(usd))) if money else EngFormatter(sep=""),
+            major_locator=LogLocator(subs=(1, 2, 5) if decades < 1.4 else (1, 3) if decades < 2.2 else (1,)),
+        )
         axes.minorticks_off()
         axes.grid()
         axes.figure.legend(loc="outside upper left")
-        return _svg(axes, "Score against tokens")
+        _number(axes, [point for group in groups.values() for point in group])
+        return finished(axes, f"Score against {unit.lower()}")
+
+
+def _number(axes: Axes, points: Sequence[tuple[int, float, float]]) -> None:
+    """Points that touch share a label, and each label takes the nearest place that is free."""
+    axes.figure.draw_without_rendering()  # type: ignore[union-attr]
+    reach = _MARKER_SIZE * axes.figure.dpi / 72
+    taken: list[Bbox] = []
+    touching: defaultdict[tuple[float, float], list[int]] = defaultdict(list)
+    for arm, cost, score in points:
+        x, y = axes.transData.transform((cost, score))
+        taken.append(Bbox.from_bounds(x - reach / 2, y - reach / 2, reach, reach))
+        near = (at for at in touching if math.dist(axes.transData.transform(at), (x, y)) < 1.3 * reach)
+        touching[next(near, (cost, score))].append(arm)
+    for at, arms in touching.items():
+        label = axes.annotate(textwrap.fill(_ranges(arms), 18), at, (0, 0), textcoords="offset points")
+        label.set(fontsize=8, in_layout=False)
+        for gap, (across, up) in product(
+            (5, 9, 15, 24), ((0, 1), (1, 0), (-1, 0), (0, -1), (1, 1), (-1, -1))
+        ):
+            label.set(ha=("center", "left", "right")[across], va=("center", "bottom", "top")[up])
+            label.xyann = (across * gap, up * gap)
+            box = label.get_window_extent().padded(1)
+            if not box.count_overlaps(taken) and axes.bbox.count_contains(box.corners()) == 4:
+                break
+        taken.append(box)
 
 
 def _ranges(numbers: list[int]) -> str:
@@ -130,29 +138,5 @@ def _ranges(numbers: list[int]) -> str:
 
 def _look(series: int) -> dict[str, Any]:
     """Shape as well as colour, for readers who cannot tell the colours apart."""
-    index = series % len(_SERIES)
-    return {"color": _SERIES[index], "marker": _MARKERS[index], "markersize": 5.5, "linestyle": ""}
-
-
-def _label(axes: Axes, text: str, x: float, y: float, *, left: bool) -> None:
-    offset, side = (-5, "right") if left else (5, "left")
-    axes.annotate(text, (x, y), (offset, 5), textcoords="offset points", ha=side, fontsize=8)
-
-
-@contextmanager
-def _drawing(height: float) -> Iterator[Axes]:
-    with matplotlib.style.context(_STYLE, after_reset=True), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser's fonts draw the text
-        yield Figure(figsize=(_WIDTH, height)).add_subplot()
-
-
-def _svg(axes: Axes, title: str) -> Markup:
-    file, figure = io.StringIO(), axes.figure
-    assert isinstance(figure, Figure)
-    # The salt keeps the ids of a page's charts apart.
-    with matplotlib.rc_context({"svg.hashsalt": title}):
-        metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        figure.savefig(file, format="svg", transparent=True, metadata=metadata)
-    svg = re.sub(r'<g id="[^"]*"', "<g", file.getvalue().partition("<svg")[2])
-    svg = re.sub(r"(?<=: )#abcde(\d)", lambda colour: f"var(--{_VARIABLES[int(colour[1])]})", svg)
-    return Markup('<svg role="img" aria-label="{}"').format(title) + Markup(svg)
+    index = series % len(SERIES)
+    return {"color": SERIES[index], "marker": _MARKERS[index], "markersize": _MARKER_SIZE, "linestyle": ""}

@@ -1,4 +1,4 @@
-"""The harness of a stream that an earlier release began to optimize, one task after another."""
+"""The harness of a stream that is optimized one task after another, in a study or by an earlier release."""
 
 from collections.abc import Sequence
 
@@ -7,12 +7,12 @@ from harness_components.harness import Harness, HarnessError
 from harness_components.validate import problems
 from optimizer.disclosure import Setup
 from optimizer.loop.records import accepted_edits
+from optimizer.rollouts.folder import RunFolder
 from optimizer.streams.batch import GeneralComponent
-from optimizer.streams.folder import Slot
 from optimizer.support.text import counted
 
 
-def assemble(start: Harness, slots: Sequence[Slot]) -> tuple[Harness, tuple[GeneralComponent, ...]]:
+def assemble(start: Harness, slots: Sequence[RunFolder]) -> tuple[Harness, tuple[GeneralComponent, ...]]:
     """It takes the compatible edits that at least two of these finished tasks adopted."""
     adopted = [edit for slot in slots for edit in accepted_edits(slot)]
     changes = [(edit.files, edit.removes) for edit in adopted]

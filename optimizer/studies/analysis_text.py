@@ -7,7 +7,9 @@ from jinja2 import Environment, StrictUndefined
 from tabulate import tabulate
 
 from optimizer.studies.analysis import Analysis
+from optimizer.studies.figures import span
 from optimizer.studies.statistics.intervals import Estimate
+from optimizer.support.text import dollars
 
 # An underscore inside a word means nothing in Markdown, and names are full of them.
 _MARKUP = re.compile(r"[\\`*\[\]<|~&]|(?<![^\W_])_|_(?![^\W_])")
@@ -17,7 +19,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 def render_analysis(analysis: Analysis) -> str:
     environment = Environment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.filters.update(
-        number=_number, percent=_percent, interval=_interval, table=_table, text=as_text
+        number=_number, percent=_percent, interval=_interval, table=_table, text=as_text, dollars=_dollars
     )
     source = files("optimizer.studies").joinpath("analysis.md.jinja").read_text(encoding="utf-8")
     return environment.from_string(source).render(dict(analysis)).strip()
@@ -38,8 +40,12 @@ def _percent(share: float | None) -> str | None:
 def _interval(estimate: Estimate | None, sign: str = "") -> str | None:
     if estimate is None:
         return None
-    mean, low, high = (_number(end, f"{sign}z.2f") for end in (estimate.mean, estimate.low, estimate.high))
-    return f"{mean} (no interval)" if low is None else f"{mean} ({low} to {high})"
+    spec = f"{sign}z.2f"
+    return format(estimate.mean, spec) + (f" ({ends})" if (ends := span(estimate, spec)) else "")
+
+
+def _dollars(usd: float | None) -> str | None:
+    return None if usd is None else dollars(usd)
 
 
 def _table(rows: list[dict[str, object]]) -> str:

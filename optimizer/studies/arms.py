@@ -15,8 +15,8 @@ from optimizer.settings import MANUAL, Settings, load_settings, with_agent_home
 from optimizer.studies.methods import ITSELF, Method, nearest
 from optimizer.studies.rewording import WORDINGS, reword
 
-Topic = Literal["gain", "unseen", "ablation", "sensitivity", "control", "noise"]
-"""In the order in which a study's answer takes them."""
+Topic = Literal["gain", "unseen", "ablation", "sensitivity", "control", "noise", "rival"]
+"""A rival is the default of another model, agent or starting harness."""
 
 
 class Arm(BaseModel, frozen=True):
@@ -96,7 +96,7 @@ class Arms:
             self._pair("ablation", first, second)
 
     def _unseen(self, group: list[Arm]) -> None:
-        finished = [arm for arm in group if _is_plain_loop(arm) and arm.method.topic == "gain"]
+        finished = [arm for arm in group if (arm.method.does, arm.method.topic) == ("optimize", "gain")]
         plain = [arm for arm in group if arm is group[0] or arm.method.stock == "all"] if finished else []
         baselines = [self._add(a.name, a.method, a.settings, a.harness, unseen=True) for a in plain]
         for arm in finished:

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from optimizer.studies.arms import Arm, Pair
+from optimizer.studies.figures import cost_ratio, points, with_interval
+from optimizer.studies.methods import DEFAULT
 from optimizer.studies.outcome import ArmName, Claim, Split, Verdict
+from optimizer.studies.plan import Plan
 from optimizer.studies.results import ResultRow
-from optimizer.studies.statistics.intervals import Estimate
 from optimizer.studies.statistics.paired import Difference, paired_difference
 
 Rows = Mapping[str, Sequence[ResultRow]]
@@ -20,18 +22,6 @@ def scored_in_all(arms: Sequence[Sequence[ResultRow]]) -> list[Sequence[ResultRo
     """Gaps between several arms add up only if each is taken on the same runs."""
     common = set.intersection(*({(r.task, r.run) for r in rows if r.score is not None} for rows in arms))
     return [[row for row in rows if (row.task, row.run) in common] for rows in arms]
-
-
-def points(gain: Estimate) -> str:
-    if gain.low is None or gain.high is None:
-        return f"{gain.mean:+z.1f} points (too few tasks or too little variation for an interval)"
-    return with_interval(gain, "+z.1f", " points")
-
-
-def with_interval(estimate: Estimate, spec: str, unit: str = "") -> str:
-    if estimate.low is None or estimate.high is None:
-        return f"{estimate.mean:{spec}}{unit} (no interval)"
-    return f"{estimate.mean:{spec}}{unit} (95% interval {estimate.low:{spec}} to {estimate.high:{spec}})"
 
 
 def verdict_of(difference: Difference | None) -> Verdict:
@@ -53,17 +43,18 @@ def compared(first: str, second: str, difference: Difference | None) -> str:
 def claim(pair: Pair, arms: Mapping[str, Arm], rows: Rows) -> Claim:
     arm, against = arms[pair.arm], arms[pair.against]
     difference = paired_difference(rows[arm.id], rows[against.id])
+    other = against.name + f" of {against.model}" * (against.model != arm.model)
     if pair.topic == "noise" and difference:
         moved = difference.share_better + difference.share_worse
         finding = f"a second run of the same harness changed {moved:.0%} of scores: {points(difference.gain)}"
     elif arm.unseen:
         finding = "in single runs on unseen instances, " + compared(
-            f"the frozen {arm.name} harness", against.name, difference
+            f"the frozen {arm.name} harness" if arm.source else arm.name, other, difference
         )
     else:
-        finding = compared(arm.name, against.name, difference)
-        if difference and difference.token_ratio and arm.method.does == "optimize":
-            finding += f", on {with_interval(difference.token_ratio, '.2f', ' times the tokens')}"
+        finding = compared(arm.name, other, difference)
+        if difference and arm.method.does == "optimize" and (ratio := cost_ratio(difference)):
+            finding += f", for {with_interval(ratio[0], '.2f', f' times the {ratio[1]}')}"
         if difference and pair.topic == "gain":
             finding += f"; {difference.share_worse:.0%} of tasks got worse"
     return Claim(
@@ -74,6 +65,26 @@ def claim(pair: Pair, arms: Mapping[str, Arm], rows: Rows) -> Claim:
         verdict=verdict_of(difference),
         sentence=f"{arm.model}: {finding}.",
     )
+
+
+def rival_claims(plan: Plan, rows: Rows) -> Iterator[tuple[Pair, Claim]]:
+    """Each default against that of the first harness or model, and a weak model against the strong one."""
+    arms = {arm.id: arm for arm in plan.arms}
+    defaults = [arm for arm in plan.arms if arm.method.name == DEFAULT and not arm.unseen]
+    for unseen, does in ((False, "optimize"), (True, "frozen")) if plan.weak and plan.strong else ():
+        wanted = ((plan.weak, does), (plan.weak, "run"), (plan.strong, "run"))
+        ids = [arm.id for model, kind in wanted if (arm := plan.first_arm(str(model), kind, unseen))]
+        if len(ids) == len(wanted):
+            common = dict(zip(ids, scored_in_all([rows[id] for id in ids]), strict=True))
+            for id in ids[:1] if unseen else ids[:2]:
+                yield (pair := Pair(topic="rival", arm=id, against=ids[-1])), claim(pair, arms, common)
+    optimizes = any(arm.method.does == "optimize" for arm in plan.arms)
+    for arm in defaults[1:]:
+        against = next(each for each in defaults if each.model == arm.model)
+        if against is arm and not (arm.model == plan.strong and optimizes):
+            against = next(each for each in defaults if each.name == arm.name)
+        if against is not arm:
+            yield (pair := Pair(topic="rival", arm=arm.id, against=against.id)), claim(pair, arms, rows)
 
 
 def splits(pairs: Sequence[Pair], arms: Mapping[str, Arm], rows: Rows) -> Iterator[Split]:

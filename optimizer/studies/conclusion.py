@@ -12,12 +12,16 @@ from optimizer.models.ledger import Bill, total_bill
 from optimizer.rollouts.folder import RunFolder
 from optimizer.studies.analysis import Analysis, analyze_rows
 from optimizer.studies.arms import Arm, Topic
-from optimizer.studies.claims import claim, name_of, split_sentence, splits
+from optimizer.studies.claims import claim, name_of, rival_claims, split_sentence, splits
+from optimizer.studies.comparisons import Compared, in_order
 from optimizer.studies.folder import UNSEEN_FILE, Record, StudyFolder
+from optimizer.studies.found import Found
+from optimizer.studies.names import Names
+from optimizer.studies.opening import opening
 from optimizer.studies.outcome import ArmSummary, Missing, StudyResult
 from optimizer.studies.plan import Plan
 from optimizer.studies.ranking import rank, ranking_sentences
-from optimizer.studies.remarks import Records, notes, pool_sentences, rerun_sentences, spread_sentences
+from optimizer.studies.remarks import Records, notes, pool_sentences, rerun_sentences
 from optimizer.studies.results import RESULTS_FILE, write_results
 from optimizer.studies.summary import summarize
 from optimizer.support.json_files import read_json, write_json
@@ -25,39 +29,45 @@ from optimizer.trajectory.metrics import recovery
 
 
 def conclude(folder: StudyFolder, plan: Plan, stopped: str | None) -> StudyResult:
-    result = _gather(folder, plan, stopped)
+    with folder.publishing():
+        if released := _released_result(folder, plan):
+            return released.model_copy(update={"out": folder.path})
+        write_json(folder.result, result := _gather(folder, plan, stopped))
     if not result.missing:
         shutil.rmtree(folder.shared, ignore_errors=True)
     return result
 
 
 def current_result(folder: StudyFolder, plan: Plan) -> StudyResult:
-    """The stored result, or a new one if runs have been scored since it was written."""
+    """The stored result, or a new one if runs have been scored since. The caller holds `publishing`."""
     if folder.result.exists():
         stored = read_json(folder.result, StudyResult)
-        if not stored.missing or len(stored.missing) == folder.gaps(plan):
+        if stored.opening and (not stored.missing or len(stored.missing) == folder.gaps(plan)):
             return stored
-    return _gather(folder, plan, None)
+    result = _gather(folder, plan, None)
+    if not _released_result(folder, plan):
+        write_json(folder.result, result)
+    return result
 
 
-def _gather(folder: StudyFolder, plan: Plan, stopped: str | None) -> StudyResult:
+def _released_result(folder: StudyFolder, plan: Plan) -> StudyResult | None:
+    """A study that an earlier release finished keeps its result.json. Only its reports are put anew."""
+    if plan.version > 1 or not folder.result.exists():
+        return None
+    stored = read_json(folder.result, StudyResult)
+    return None if stored.opening or stored.missing else stored
+
+
+def _gather(folder: StudyFolder, planned: Plan, stopped: str | None) -> StudyResult:
+    names = Names(planned)
+    plan, records = names.published, _records(folder, planned, names)
     arms = {arm.id: arm for arm in plan.arms}
-    records: dict[str, list[Record]] = {id: [] for id in arms}
-    for group in plan.groups():
-        for arm in group.arms:
-            records[arm.id].append(folder.record(group, arm))
     everything = [record for own in records.values() for record in own]
     rows = {id: [record.row for record in own] for id, own in records.items()}
     analysis = _table(folder, plan, records, unseen=False)
     assert analysis
     pairs = sorted((p for p in plan.pairs if rows[p.arm]), key=lambda pair: get_args(Topic).index(pair.topic))
-    claims = [claim(pair, arms, rows) for pair in pairs]
-    leading: list[str] = []
-    lesser: list[str] = []
-    for pair, each in zip(pairs, claims, strict=True):
-        if each.difference:
-            about_a_loop = arms[pair.arm].method.does == "optimize" or arms[pair.arm].unseen
-            (leading if about_a_loop else lesser).append(each.sentence)
+    claims = [*((pair, claim(pair, arms, rows)) for pair in pairs), *rival_claims(plan, rows)]
     ranking, parts = rank(plan, rows), tuple(splits(plan.pairs, arms, rows))
     missing = tuple(
         Missing(arm=name_of(arms[id]), task=record.row.task, run=record.row.run, reason=record.failure)
@@ -65,47 +75,48 @@ def _gather(folder: StudyFolder, plan: Plan, stopped: str | None) -> StudyResult
         for record in own
         if record.failure
     )
-    gaps = (
-        f"The study is incomplete: {len(missing):,} of {len(everything):,} runs have no score, and are left "
-        f"out.{f' It stopped early, because {stopped}.' if stopped else ''}"
-    )
-    answer = (
-        *([gaps] if missing else []),
-        *(ranking_sentences(ranking) if ranking else ()),
-        *spread_sentences(plan, analysis),
-        *leading,
-        *rerun_sentences(plan, records),
-        *map(split_sentence, parts),
-        *pool_sentences(plan, analysis),
-        *lesser,
-    )
     tokens, usd = _bill([record for record in everything if not record.failure])
+    prices = [record.spent_usd for record in everything if record.spent_tokens]
     result = StudyResult(
         study=plan.name,
         status="incomplete" if missing else "completed",
-        answer=answer,
+        answer=(),
+        findings=(
+            *(ranking_sentences(ranking) if ranking else ()),
+            *map(split_sentence, parts),
+            *rerun_sentences(plan, records),
+            *pool_sentences(plan, analysis),
+            *(each.sentence for _, each in claims if each.topic == "noise" and each.difference),
+        ),
         summary="",
         out=folder.path,
         arms=tuple(_summary(folder, arm, records[arm.id]) for arm in plan.arms if records[arm.id]),
-        claims=tuple(claims),
+        claims=tuple(each for _, each in claims),
         ranking=ranking,
         splits=parts,
         analysis=analysis,
         unseen_analysis=_table(folder, plan, records, unseen=True),
         missing=missing,
-        notes=tuple(notes(plan, records)),
+        notes=tuple(notes(plan, names, records)),
         tokens=tokens,
         usd=usd,
         spent_tokens=sum(record.spent_tokens for record in everything),
+        spent_usd=None if None in prices else sum(filter(None, prices)),
         grading_tokens=sum(record.grading_tokens for record in everything),
     )
-    return save_result(folder, result)
+    measured = [Compared(arms[p.arm], arms[p.against], c, c.difference) for p, c in claims if c.difference]
+    told = opening(Found(plan, names, result, in_order(plan, measured)), records, stopped)
+    return result.model_copy(update={"opening": told, "answer": told.paragraphs, "summary": summarize(told)})
 
 
-def save_result(folder: StudyFolder, result: StudyResult) -> StudyResult:
-    result = result.model_copy(update={"summary": summarize(result)})
-    write_json(folder.result, result)
-    return result
+def _records(folder: StudyFolder, plan: Plan, names: Names) -> Records:
+    records: dict[str, list[Record]] = {arm.id: [] for arm in plan.arms}
+    for group in plan.groups():
+        for arm in group.arms:
+            record = folder.record(group, arm)
+            named = {"model": names.model(arm.model), "task": names.task(record.row.task)}
+            records[arm.id].append(record.model_copy(update={"row": record.row.model_copy(update=named)}))
+    return records
 
 
 def _table(folder: StudyFolder, plan: Plan, records: Records, *, unseen: bool) -> Analysis | None:
@@ -117,10 +128,12 @@ def _table(folder: StudyFolder, plan: Plan, records: Records, *, unseen: bool) -
 
 def _summary(folder: StudyFolder, arm: Arm, records: Sequence[Record]) -> ArmSummary:
     scored = [record for record in records if not record.failure]
+    # Run folders are large, and a study that was sent or archived without them still has its records.
+    kept = [record for record in scored if RunFolder(folder.path / record.row.folder).manifest_file.exists()]
     return ArmSummary(
         **dict(name_of(arm)),
         description=arm.method.description,
-        card=_card(folder, scored) if scored else None,
+        card=_card(folder, kept) if kept else None,
         rollouts=fmean(record.rollouts for record in scored) if scored else None,
         distinct_rollouts=fmean(record.distinct_rollouts for record in scored) if scored else None,
     )
@@ -133,13 +146,16 @@ def _card(folder: StudyFolder, records: Sequence[Record]) -> DisclosureCard:
     first = next(cards)
     layers = {name: Counter([text]) for name, text in first.layers.items()}
     decoding, seeds, harnesses = first.decoding, {*first.seeds}, {first.harness}
+    retained = [first.context_retention]
     for card in cards:
         decoding = card.decoding | decoding
         seeds.update(card.seeds)
         harnesses.add(card.harness)
+        retained.append(card.context_retention)
         for name, text in card.layers.items():
             layers[name][text] += 1
     tokens, usd = _bill(records)
+    known = [share for share in retained if share is not None]
     return first.model_copy(
         update={
             "harness": first.harness if len(harnesses) == 1 else f"{len(harnesses)} different ones",
@@ -151,6 +167,7 @@ def _card(folder: StudyFolder, records: Sequence[Record]) -> DisclosureCard:
             "tokens": tokens,
             "usd": usd,
             "recovery": recovery(rollout.trajectory for run in runs for rollout in rollouts_of(run)),
+            "context_retention": fmean(known) if known else None,
         }
     )
 

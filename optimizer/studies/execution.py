@@ -4,18 +4,21 @@ import asyncio
 import shutil
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from harness_components.harness import Harness
 from office_tasks import LoadedTask, load_task
 from optimizer.models.connect import Models, is_embedded
 from optimizer.rollouts.folder import RunFolder
 from optimizer.rollouts.run import Resources
 from optimizer.runs.events import Progress
+from optimizer.streams.general import assemble
 from optimizer.studies.folder import NOT_RUN, StudyFolder, unscored
+from optimizer.studies.grading import finished_harness
 from optimizer.studies.plan import Plan, RunGroup
 from optimizer.studies.reuse import EarlierRuns
 from optimizer.studies.runner import GroupRunner
@@ -70,9 +73,13 @@ class Execution:
 
     async def _run_chains(self, chains: Iterator[list[RunGroup]]) -> None:
         for chain in chains:
+            learned = None
             for group in chain:
                 if self.stopped:
                     return
+                if group.after:
+                    learned = learned or self._learned(group.after)
+                    group = replace(group, after=(), learned=learned)
                 earlier = {arm.id: self.folder.record(group, arm).failure for arm in group.arms}
                 if pending := {id: failure for id, failure in earlier.items() if failure}:
                     try:
@@ -81,8 +88,14 @@ class Execution:
                         for arm_id in pending:
                             self.after_run(self.folder.run(group, arm_id))
                 # A stream stops at a run with no score, because its later runs learn from that one.
-                if not self._count(group, pending):
+                if not self._count(group, pending) and not learned:
                     break
+
+    def _learned(self, stream: Sequence[RunGroup]) -> Harness:
+        """The one harness that a stream ends with."""
+        [arm] = stream[0].arms
+        runs = [self.folder.run(group, arm.id) for group in stream]
+        return assemble(arm.harness, runs)[0] if len(runs) > 1 else finished_harness(runs[0])
 
     async def _run_group(self, group: RunGroup) -> None:
         library = self.folder.library(group)

@@ -4,6 +4,7 @@ study.json             the plan
 result.json            a StudyResult
 results.csv            a row for each run on the study's tasks
 unseen.csv             a row for each run on an unseen instance
+charts/, tables/       the figures and tables of the page, as files
 runs/GROUP/ARM/        an ordinary run folder
 runs/GROUP/ARM.json    its Record, kept outside it because it holds scores
 runs/GROUP/grading.db  the grader's own ledger
@@ -14,6 +15,7 @@ shared/                rollouts that arms have in common, until the study is com
 from pathlib import Path
 from typing import Literal
 
+from filelock import FileLock
 from pydantic import BaseModel
 
 from optimizer.models.ledger import Tokens
@@ -37,7 +39,8 @@ class Record(BaseModel, frozen=True):
     """Why the row has no score."""
     tokens: Tokens = Tokens()
     spent_tokens: int = 0
-    """Without the rollouts that another arm paid for."""
+    spent_usd: float | None = None
+    """Both are without the rollouts that another arm paid for."""
     reused: bool = False
     """The run was taken from an earlier study."""
     grading_tokens: int = 0
@@ -56,6 +59,10 @@ class StudyFolder:
         self.result = self.path / "result.json"
         self.shared = self.path / "shared"
         self.frozen_library = self.path / "libraries" / "frozen.db"
+
+    def publishing(self) -> FileLock:
+        """Held while the result, tables or page are written, which `report` may do beside a live study."""
+        return FileLock(self.path / ".report.lock")
 
     def plan(self) -> Plan:
         return read_json(self.plan_file, Plan)

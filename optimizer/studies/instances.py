@@ -42,6 +42,19 @@ def find_tasks(specs: Sequence[str], *, has_grader: bool) -> tuple[StudyTask, ..
     return tuple(tasks[name] for name in names)
 
 
+def held_out(tasks: Sequence[StudyTask]) -> list[StudyTask]:
+    """The tasks whose unseen instances prove a stream's harness. Where those are tasks of the study too, the
+    stream must go without them, so they are only a quarter of each family."""
+    own = {task.name for task in tasks}
+    families: dict[str, list[StudyTask]] = {}
+    for task in tasks:
+        if task.unseen and task.unseen.name in own:
+            families.setdefault(task.family, []).append(task)
+    fresh = [task for task in tasks if task.unseen and task.unseen.name not in own]
+    # Each task's unseen instance is the next one, so these stand for the last of their family.
+    return fresh + [task for each in families.values() for task in each[-max(len(each) // 4, 1) - 1 : -1]]
+
+
 def digest(task: Task) -> str:
     """Equal for two tasks that give an agent the same work, wherever they lie."""
     whole = hashlib.sha256(ascii((task.instruction, task.max_steps, task.answer_file)).encode())

@@ -93,15 +93,47 @@ class Missing(BaseModel, frozen=True):
     reason: str
 
 
+class Line(BaseModel, frozen=True):
+    """A claim as a row of the table of paired differences."""
+
+    comparison: str
+    scores: str
+    difference: str
+    interval: str
+    cost: str
+    verdict: Verdict
+
+
+class Opening(BaseModel, frozen=True):
+    headline: str
+    found: str
+    trust: str
+    cost: str
+    certainty: Literal["clear", "mixed", "unclear"]
+    """Whether the intervals of what the headline states exclude zero."""
+    lines: tuple[Line, ...]
+    """The most important first."""
+    shown: int
+    """How many of the lines fit into a short answer."""
+
+    @property
+    def paragraphs(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.headline, self.found, self.trust, self.cost)))
+
+
 class StudyResult(BaseModel, frozen=True):
     version: Literal[1] = 1
     study: str
     """self-edit, weak-vs-strong, ablation, sensitivity, or the name of a study file."""
     status: Literal["completed", "incomplete"]
     answer: tuple[str, ...]
-    """Plain sentences, the most important first."""
+    """What was found, how far to trust it, and what it cost."""
+    opening: Opening | None = None
+    """The answer in its parts, with its table. None in the results of earlier releases."""
+    findings: tuple[str, ...] = ()
+    """What else the study found."""
     summary: str
-    """The answer, a table of the arms and the notes, as text for a terminal."""
+    """The answer and its table, as text for a terminal."""
     out: Path
     arms: tuple[ArmSummary, ...]
     claims: tuple[Claim, ...]
@@ -117,7 +149,8 @@ class StudyResult(BaseModel, frozen=True):
     usd: float | None
     """Every arm billed as if it had run alone."""
     spent_tokens: int
-    """What the arms really used, each shared rollout counted once."""
+    spent_usd: float | None = None
+    """Both are what the arms really used, each shared rollout counted once."""
     grading_tokens: int
 
     @property

@@ -3,7 +3,7 @@
 import hashlib
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,7 +18,7 @@ from optimizer.rollouts.folder import new_id
 from optimizer.settings import Settings, load_settings
 from optimizer.studies.arms import Arm, Arms, Pair
 from optimizer.studies.design import UNSEEN, Design
-from optimizer.studies.instances import Instance, StudyTask, find_tasks
+from optimizer.studies.instances import Instance, StudyTask, find_tasks, held_out
 from optimizer.studies.methods import ITSELF
 
 _MOST_RUNS = 1_000_000
@@ -40,6 +40,10 @@ class RunGroup:
     run: str
     plan_version: int
     stream: str | None = None
+    after: tuple["RunGroup", ...] = ()
+    """For a run on an unseen instance, the stream whose final harness it takes."""
+    learned: Harness | None = None
+    """That harness, once the stream has ended."""
 
     def task_for(self, arm: Arm) -> Instance:
         return self.task.unseen if arm.unseen and self.task.unseen else self.task
@@ -80,6 +84,7 @@ class Plan(BaseModel, frozen=True):
         """Whether the command that made the one plan may resume the other."""
         idle: dict[str, Any] = dict.fromkeys(("version", "id", "pairs", "reuse"), True)
         idle["tasks"] = {"__all__": {"digest": True, "unseen": {"digest"}}}
+        idle["arms"] = {"__all__": {"method": {"description"}}}
         return self.model_dump(mode="json", exclude=idle) == other.model_dump(mode="json", exclude=idle)
 
     def first_arm(self, model: str, does: str, unseen: bool) -> Arm | None:
@@ -87,18 +92,41 @@ class Plan(BaseModel, frozen=True):
             (a for a in self.arms if (a.model, a.method.does, a.unseen) == (model, does, unseen)), None
         )
 
+    def unseen_by(self, arm: Arm) -> list[str]:
+        """The names of the instances that an unseen arm runs on."""
+        tasks = held_out(self.tasks) if arm in self._after_streams.values() else self.tasks
+        return [task.unseen.name for task in tasks if task.unseen]
+
     def chains(self) -> Iterator[list[RunGroup]]:
         """Lists of groups that must run in order. Chains do not depend on each other."""
+        later = {arm.id for arm in self._after_streams.values()}
         for seed in self.seeds:
             for task in self.tasks:
-                arms = [a for a in self.arms if not a.method.orders and (task.unseen or not a.unseen)]
-                yield [self._group(task, seed, arms, str(seed))]
+                arms = [a for a in self.arms if not a.method.orders and a.id not in later]
+                yield [self._group(task, seed, [a for a in arms if task.unseen or not a.unseen], str(seed))]
         for arm in self.arms:
             for seed in self.seeds:
                 for order in range(1, (arm.method.orders or 0) + 1):
-                    run = f"{seed}-order-{order}"
-                    tasks = random.Random(run).sample(self.tasks, len(self.tasks))
-                    yield [self._group(task, seed, [arm], run, self._opaque(arm.id, run)) for task in tasks]
+                    yield self._stream(arm, seed, f"{seed}-order-{order}")
+
+    def _stream(self, arm: Arm, seed: int, run: str) -> list[RunGroup]:
+        """The stream's own runs, and then those under its final harness on instances that it never saw."""
+        frozen = self._after_streams.get(arm.id)
+        proving = held_out(self.tasks) if frozen else []
+        unseen = {task.unseen.name for task in proving if task.unseen}
+        seen = [task for task in self.tasks if task.name not in unseen]
+        tasks = random.Random(run).sample(seen, len(seen))
+        learning = tuple(self._group(task, seed, [arm], run, self._opaque(arm.id, run)) for task in tasks)
+        if not frozen:
+            return list(learning)
+        after = (self._group(task, seed, [frozen], run, self._opaque(frozen.id, run)) for task in proving)
+        return [*learning, *(replace(group, after=learning) for group in after)]
+
+    @property
+    def _after_streams(self) -> dict[str, Arm]:
+        """By a stream's id, the arm that runs its final harness."""
+        streams = {arm.id for arm in self.arms if arm.method.orders}
+        return {arm.source: arm for arm in self.arms if arm.source and arm.source in streams}
 
     def groups(self) -> Iterator[RunGroup]:
         return (group for chain in self.chains() for group in chain)

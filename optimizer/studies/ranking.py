@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Literal
 
-from optimizer.studies.claims import Rows, compared, points, scored_in_all, verdict_of
+from optimizer.studies.claims import Rows, compared, scored_in_all, verdict_of
+from optimizer.studies.figures import points
 from optimizer.studies.outcome import BreakEven, Ranking, Reversal
 from optimizer.studies.plan import Plan
 from optimizer.studies.results import ResultRow
 from optimizer.studies.statistics.paired import Difference, paired_difference
 from optimizer.studies.statistics.table import TIE
+from optimizer.support.text import dollars
 
 
 def rank(plan: Plan, rows: Rows) -> Ranking | None:
@@ -84,7 +86,7 @@ def ranking_sentences(ranking: Ranking) -> Iterator[str]:
     yield _sentence("Shipped deliverables", "optimized", ranking.shipped, ranking)
     yield _sentence("Frozen harness, single runs on unseen instances", "frozen", ranking.frozen, ranking)
     if ranking.optimization_tokens is not None:
-        usd = "an unknown price" if ranking.optimization_usd is None else f"${ranking.optimization_usd:,.4f}"
+        usd = "an unknown price" if ranking.optimization_usd is None else dollars(ranking.optimization_usd)
         yield f"Optimizing {ranking.weak} cost {ranking.optimization_tokens:,.0f} tokens a task, at {usd}."
     runs = ranking.break_even.runs
     when = "not measured" if runs is None else "never" if runs == "never" else f"after {runs:,} runs"

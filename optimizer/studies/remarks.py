@@ -5,13 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
 from optimizer.studies.analysis import Analysis
-from optimizer.studies.claims import with_interval
+from optimizer.studies.figures import cost_ratio, with_interval
 from optimizer.studies.folder import Record
+from optimizer.studies.names import Names
 from optimizer.studies.plan import Plan
+from optimizer.studies.statistics.paired import paired_difference
+from optimizer.support.text import listed
 
 Records = Mapping[str, Sequence[Record]]
 """By the arm's id, in the order of the groups."""
 _REASONS_SHOWN = 3
+_INSTANCES_SHOWN = 40
 
 
 def _with_source(records: Records, arm: str, source: str) -> list[tuple[Record, Record]]:
@@ -23,11 +27,12 @@ def rerun_sentences(plan: Plan, records: Records) -> Iterator[str]:
     names = {arm.id: arm.name for arm in plan.arms}
     for arm in plan.arms:
         if arm.method.does == "reruns" and arm.source and (runs := _with_source(records, arm.id, arm.source)):
-            share = sum(own.tokens.total for own, _ in runs) / max(sum(r.tokens.total for _, r in runs), 1)
+            difference = paired_difference(*([each.row for each in side] for side in zip(*runs, strict=True)))
+            ratio = difference and cost_ratio(difference)
+            share = f", for {ratio[0].mean:.0%} of the {ratio[1]} of {names[arm.source]}" if ratio else ""
             yield (
                 f"{arm.model}: {arm.name} made {fmean(own.rollouts for own, _ in runs):.1f} runs a task, of "
-                f"which {fmean(own.distinct_rollouts for own, _ in runs):.1f} were distinct, on {share:.0%} "
-                f"of the tokens of {names[arm.source]}."
+                f"which {fmean(own.distinct_rollouts for own, _ in runs):.1f} were distinct{share}."
             )
 
 
@@ -44,26 +49,11 @@ def pool_sentences(plan: Plan, analysis: Analysis) -> Iterator[str]:
             )
 
 
-def spread_sentences(plan: Plan, analysis: Analysis) -> Iterator[str]:
-    means = {(cell.model, cell.harness): cell.score.mean for cell in analysis.cells if cell.score}
-    cells = {arm.id: (arm.model, arm.name) for arm in plan.arms}
-    groups: dict[str, list[str]] = {}
-    for pair in plan.pairs:
-        if pair.topic == "sensitivity":
-            groups.setdefault(pair.against, [pair.against]).append(pair.arm)
-    for default, ids in groups.items():
-        if len(scores := [means[cells[id]] for id in ids if cells[id] in means]) > 1:
-            yield (
-                f"{cells[default][0]}: over {len(scores)} wordings of one harness the mean score ran from "
-                f"{min(scores):.1f} to {max(scores):.1f}, a spread of {max(scores) - min(scores):.1f} "
-                "points. That includes sampling noise."
-            )
-
-
-def notes(plan: Plan, records: Records) -> Iterator[str]:
+def notes(plan: Plan, names: Names, records: Records) -> Iterator[str]:
     failures = Counter(record.failure for own in records.values() for record in own if record.failure)
     for reason, count in failures.most_common(_REASONS_SHOWN):
         yield f"Missing {count:,}: {reason}"
+    yield from dict.fromkeys(_about_unseen(plan, names))
     if any(arm.unseen for arm in plan.arms) and (alone := sum(not task.unseen for task in plan.tasks)):
         yield (
             f"{alone} of {len(plan.tasks)} tasks have no generator and no other task of their family in the "
@@ -71,16 +61,24 @@ def notes(plan: Plan, records: Records) -> Iterator[str]:
         )
     if reused := sum(record.reused for own in records.values() for record in own):
         yield f"Runs taken from an earlier study, and billed as if made here: {reused:,}."
-    if any(arm.settings.use_grading for arm in plan.arms):
-        yield "The runs used the tasks' own grading, which also scores them, so gains are overstated."
     yield from _about_arms(plan, records)
     streams = ", except in streams, each of which built its own" * any(a.method.orders for a in plan.arms)
     yield f"The library was {'frozen' if plan.library else 'empty'}{streams}."
     if len(plan.pairs) > 1:
         yield (
-            f"The {len(plan.pairs)} intervals are not corrected for their number: where nothing differs, "
+            "The intervals are not corrected for their number: where nothing differs, "
             "about one in twenty still excludes zero."
         )
+
+
+def _about_unseen(plan: Plan, names: Names) -> Iterator[str]:
+    streams = {arm.id for arm in plan.arms if arm.method.orders}
+    for arm in plan.arms:
+        if arm.unseen and arm.source and (unseen := [names.task(name) for name in plan.unseen_by(arm)]):
+            harness = "the harness learned on one other task of its family"
+            if arm.source in streams:
+                harness = f"the one harness that {arm.name} ended with, having seen none of them"
+            yield f"Unseen instances, each run under {harness}: {listed(unseen, _INSTANCES_SHOWN)}."
 
 
 def _about_arms(plan: Plan, records: Records) -> Iterator[str]:

@@ -69,7 +69,7 @@ def write_results(path: Path, rows: Iterable[ResultRow]) -> None:
     with partial.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow([*ResultRow.model_fields, "results_version"])
-        writer.writerows([*map(_escape, row.model_dump().values()), VERSION] for row in rows)
+        writer.writerows([*map(inert, row.model_dump().values()), VERSION] for row in rows)
     partial.replace(path)
 
 
@@ -129,7 +129,7 @@ def _refuse_repeated_runs(sheet: Sheet, rows: list[ResultRow]) -> None:
             )
 
 
-def _escape(value: object) -> object:
+def inert(value: object) -> object:
     """Keep a spreadsheet from running text as a formula."""
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 

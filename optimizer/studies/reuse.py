@@ -12,7 +12,7 @@ from optimizer.rollouts.folder import Manifest, RunFolder
 from optimizer.runs.result import Result
 from optimizer.settings import Settings
 from optimizer.studies.arms import Arm
-from optimizer.studies.folder import Record, StudyFolder
+from optimizer.studies.folder import StudyFolder
 from optimizer.studies.instances import digest
 from optimizer.studies.plan import RunGroup
 from optimizer.support.json_files import read_json, write_json
@@ -32,16 +32,16 @@ class EarlierRuns:
                 for arm in group.arms:
                     self._runs.setdefault(group.seed_for(arm), []).append((folder, group, arm))
 
-    def scored(self, seed: int) -> Iterator[tuple[RunFolder, Arm, Record]]:
+    def _scored(self, seed: int) -> Iterator[RunFolder]:
         for folder, group, arm in self._runs.get(seed, ()):
-            if not (record := folder.record(group, arm)).failure:
-                yield folder.run(group, arm.id), arm, record
+            if not folder.record(group, arm).failure:
+                yield folder.run(group, arm.id)
 
     def replace(self, run: RunFolder) -> None:
         """Put a finished run in the place of one that has not begun, if there is an identical one."""
         wanted = run.manifest()
         if is_reusable(wanted.settings):
-            for earlier, _, _ in self.scored(wanted.settings.seed):
+            for earlier in self._scored(wanted.settings.seed):
                 if _is_same(earlier, wanted):
                     _copy(earlier, run)
                     return

@@ -50,7 +50,8 @@ class GroupRunner:
             if earlier.failure:
                 record = await self._record(arm, earlier)
                 reused = was_reused(run := self.folder.run(self.group, arm.id))
-                paid = {"reused": reused, "spent_tokens": 0 if reused else _spent(run)}
+                tokens, usd = (0, 0.0) if reused else _spent(run)
+                paid = {"reused": reused, "spent_tokens": tokens, "spent_usd": usd}
                 self.folder.save(self.group, arm, record.model_copy(update=paid))
 
     async def _record(self, arm: Arm, blank: Record) -> Record:
@@ -127,6 +128,8 @@ class GroupRunner:
     def _start(self, arm: Arm) -> Harness:
         if arm.method.does != "frozen":
             return arm.harness
+        if self.group.learned:
+            return self.group.learned
         source = self._source(arm)[0]
         if arm.method.stock == "adopted":
             adopted = source.load(Archive, "archive").adopted
@@ -139,9 +142,10 @@ def _crash(result: Result) -> str | None:
     return next((rollout.error for rollout in result.rollouts if rollout.id == result.winner), None)
 
 
-def _spent(run: RunFolder) -> int:
+def _spent(run: RunFolder) -> tuple[int, float | None]:
     rows = []
     for path in filter(Path.exists, (run.ledger, run.path / _TRIALS)):
         with closing(Ledger(path)) as ledger:
-            rows += ledger.rows()
-    return sum((row["input"] or 0) + (row["output"] or 0) for row in rows if not row["shared"])
+            rows += [row for row in ledger.rows() if row["state"] == "done" and not row["shared"]]
+    prices = [row["usd"] for row in rows]
+    return sum(row["input"] + row["output"] for row in rows), None if None in prices else sum(prices)

@@ -1,43 +1,36 @@
-"""A study's result as text for a terminal."""
+"""A study's opening as text."""
+
+import textwrap
+from collections.abc import Callable
 
 from tabulate import tabulate
 
-from optimizer.studies.analysis import Analysis
-from optimizer.studies.outcome import StudyResult
-from optimizer.studies.statistics.intervals import Estimate
+from optimizer.studies.outcome import Line, Opening
+from optimizer.support.text import counted
+
+HEADERS = ("Comparison", "Scores", "Difference (95% interval)", "Cost a task")
+_WIDTH = 100
 
 
-def summarize(result: StudyResult) -> str:
-    parts = ["\n".join(result.answer), f"On the study's tasks, as shipped:\n{_table(result.analysis)}"]
-    if result.unseen_analysis:
-        parts.append(f"Single runs on unseen instances:\n{_table(result.unseen_analysis)}")
-    bill = (
-        f"The arms are billed {result.tokens.total:,} tokens, each as if alone; {result.spent_tokens:,} were "
-        f"really used, and {result.grading_tokens:,} more for grading."
-    )
-    return "\n\n".join([*parts, "\n".join([*result.notes, bill])])
-
-
-def _table(analysis: Analysis) -> str:
-    pools = any(cell.best_in_pool for cell in analysis.cells)
-    rows = [
-        [
-            cell.model,
-            cell.harness,
-            _score(cell.score),
-            *([_score(cell.best_in_pool)] if pools else []),
-            "n/a" if cell.tokens is None else f"{cell.tokens:,.0f}",
-            "n/a" if cell.usd is None else f"{cell.usd:,.4f}",
-            f"{cell.runs - cell.missing} of {cell.runs}",
-        ]
-        for cell in analysis.cells
+def summarize(opening: Opening) -> str:
+    """For a terminal."""
+    paragraphs = [
+        textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
+        for text in opening.paragraphs
     ]
-    headers = ["Model", "Arm", "Score (95% interval)", *(["Best in pool"] if pools else [])]
-    headers += ["Tokens a task", "Dollars a task", "Scored"]
-    return str(tabulate(rows, headers, tablefmt="github", disable_numparse=True))
+    return "\n\n".join(filter(None, [*paragraphs, differences(opening, "simple"), rest(opening)]))
 
 
-def _score(score: Estimate | None) -> str:
-    if score is None:
-        return "n/a"
-    return f"{score.mean:.1f}" + ("" if score.low is None else f" ({score.low:.1f} to {score.high:.1f})")
+def differences(opening: Opening, form: str, escape: Callable[[str], str] = str) -> str:
+    rows = [[escape(cell) for cell in cells(line)] for line in opening.lines[: opening.shown]]
+    return str(tabulate(rows, HEADERS, tablefmt=form, disable_numparse=True)) if rows else ""
+
+
+def cells(line: Line) -> tuple[str, ...]:
+    interval = f" ({line.interval})" * bool(line.interval)
+    return line.comparison, line.scores, line.difference + interval, line.cost
+
+
+def rest(opening: Opening) -> str:
+    more = len(opening.lines) - opening.shown
+    return f"report.html has {counted(more, 'more comparison')}." if more else ""

@@ -54,6 +54,8 @@ class Step(BaseModel, frozen=True):
     """The reply ended at the output limit."""
     compacted: bool = False
     """Earlier steps had to be dropped from the context before this one."""
+    dropped_through: int | None = None
+    """The last of the steps that this compaction dropped. None where the record does not tell."""
     input_tokens: int = 0
     output_tokens: int = 0
 

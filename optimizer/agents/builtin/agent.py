@@ -137,6 +137,7 @@ class _Run:
             helper=speaker.helper,
             cut_off=reply.cut_off,
             compacted=compacted,
+            dropped_through=speaker.context.dropped_through if compacted else None,
             input_tokens=reply.usage.input,
             output_tokens=reply.usage.output,
         )

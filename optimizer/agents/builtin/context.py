@@ -23,6 +23,7 @@ class Context:
         self._turns: list[_Turn] = []
         self._recap: list[str] = []
         self._tokens = estimate_tokens(system + task)
+        self.dropped_through = 0
 
     @property
     def messages(self) -> list[Message]:
@@ -57,6 +58,7 @@ class Context:
         while len(self._turns) > keep and self._tokens > self._room // 2:
             turn = self._turns.pop(0)
             self._tokens -= turn.tokens
+            self.dropped_through = turn.step.number
             self._recap.append(self._summary(turn.step))
         return len(self._turns) < before
 

@@ -7,6 +7,8 @@ import numpy as np
 from optimizer.studies.statistics.grid import Grid
 from optimizer.studies.statistics.table import TIE, Figures
 
+_FEWEST_TASKS = 10
+
 
 class ModelFragility(Figures):
     model: str
@@ -38,6 +40,11 @@ class Fragility(Figures):
     """Best first, by the mean over harnesses."""
     can_reach_first: list[str]
     gaps: list[Gap]
+
+    @property
+    def is_telling(self) -> bool:
+        """On fewer tasks the counts mostly show luck, so only the JSON has them."""
+        return self.tasks >= _FEWEST_TASKS
 
 
 def fragility(grid: Grid, pass_mark: float) -> Fragility:

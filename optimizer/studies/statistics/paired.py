@@ -22,6 +22,11 @@ class Difference(Figures):
     """Points for each 1,000 extra tokens; None unless the arm is known to spend more."""
     token_ratio: Estimate | None = None
     """The arm's tokens over the other's, on the same tasks."""
+    usd_ratio: Estimate | None = None
+    scores: tuple[float, float] | None = None
+    tokens: tuple[float, float] | None = None
+    usd: tuple[float, float] | None = None
+    """All three are the arm's mean and the other's, on the same tasks."""
 
 
 def paired_difference(rows_a: Iterable[ResultRow], rows_b: Iterable[ResultRow]) -> Difference | None:
@@ -38,6 +43,7 @@ def difference(means_a: pd.DataFrame, means_b: pd.DataFrame) -> Difference | Non
         return None
     gain = estimate(both["score"])
     tokens = known_mean(both["tokens"])
+    a, b = means_a.loc[both.index], means_b.loc[both.index]
     return Difference(
         gain=gain,
         share_better=(both["score"] > TIE).mean(),
@@ -46,5 +52,14 @@ def difference(means_a: pd.DataFrame, means_b: pd.DataFrame) -> Difference | Non
         extra_tokens=tokens,
         extra_usd=known_mean(both["usd"]),
         gain_per_1k_tokens=1000 * gain.mean / tokens if tokens is not None and tokens > TIE else None,
-        token_ratio=estimate_ratio(means_a["tokens"][both.index], means_b["tokens"][both.index]),
+        token_ratio=estimate_ratio(a["tokens"], b["tokens"]),
+        usd_ratio=estimate_ratio(a["usd"], b["usd"]),
+        scores=_means(a["score"], b["score"]),
+        tokens=_means(a["tokens"], b["tokens"]),
+        usd=_means(a["usd"], b["usd"]),
     )
+
+
+def _means(a: pd.Series, b: pd.Series) -> tuple[float, float] | None:
+    first, second = known_mean(a), known_mean(b)
+    return None if first is None or second is None else (first, second)

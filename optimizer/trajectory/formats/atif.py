@@ -7,7 +7,7 @@ from optimizer.trajectory.formats.builder import Builder, Json, text_of
 from optimizer.trajectory.types import Step, Trajectory
 
 _OURS = "harnessopt"
-_STEP_EXTRAS = {"guards", "helper", "rewound", "cut_off", "compacted"}
+_STEP_EXTRAS = {"guards", "helper", "rewound", "cut_off", "compacted", "dropped_through"}
 
 
 def to_atif(trajectory: Trajectory) -> dict[str, Any]:
