@@ -78,14 +78,21 @@ def overtaking(
 
 def score_against_cost(
     groups: Mapping[str, Sequence[tuple[int, float, float]]],
+    arms: Mapping[str, list[int]],
     front: Sequence[tuple[float, float]],
     *,
     money: bool,
 ) -> Chart:
-    """Each point is an arm's number, cost and score."""
+    """Each point is an arm's number, cost and score. `arms` gives the numbers that each name has."""
     costs = [cost for group in groups.values() for _, cost, _ in group]
     least, most = min(costs) / 2, max(costs) * 2
-    with drawing(3.0 + 0.18 * len(groups)) as axes:
+    # Spaces that do not break keep each entry on one line.
+    entries = (
+        f"{_ranges(numbers)} {one_line(name, 40)}".replace(" ", "\xa0") for name, numbers in arms.items()
+    )
+    key = textwrap.wrap(";  ".join(entries), 66, break_on_hyphens=False)
+    with drawing(3.1 + 0.18 * len(groups) + 0.13 * len(key)) as axes:
+        axes.figure.supxlabel("\n".join(key), fontsize=7.5, color=SOFT)
         if front:
             axes.step(*zip(*front, strict=True), where="post", color=SOFT, linewidth=1, linestyle=":")
         for number, (model, group) in enumerate(groups.items()):
@@ -118,7 +125,7 @@ def _number(axes: Axes, points: Sequence[tuple[int, float, float]]) -> None:
         touching[next(near, (cost, score))].append(arm)
     for at, arms in touching.items():
         label = axes.annotate(textwrap.fill(_ranges(arms), 18), at, (0, 0), textcoords="offset points")
-        label.set(fontsize=8, in_layout=False)
+        label.set(fontsize=8, in_layout=False, bbox={"facecolor": CARD, "linewidth": 0, "pad": 0.3})
         for gap, (across, up) in product(
             (5, 9, 15, 24), ((0, 1), (1, 0), (-1, 0), (0, -1), (1, 1), (-1, -1))
         ):

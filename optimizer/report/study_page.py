@@ -76,7 +76,9 @@ def _part(folder: StudyFolder, file: str, analysis: Analysis, label: Callable[[s
     # A log scale has no place for a model that is free.
     money = all(cell.usd for cell in analysis.cells if cell.score)
     scores, gains, points = defaultdict(list), defaultdict(list), defaultdict(list)
+    numbers = defaultdict(list)
     for number, cell in enumerate(analysis.cells, start=1):
+        numbers[label(cell.harness)].append(number)
         if cell.score:
             scores[label(cell.model)].append((label(cell.harness), cell.score))
         if cell.score and (cost := cell.usd if money else cell.tokens):
@@ -92,7 +94,7 @@ def _part(folder: StudyFolder, file: str, analysis: Analysis, label: Callable[[s
         analysis,
         charts.intervals(scores, f"Score{where}") if scores else None,
         charts.intervals(gains, f"Points gained{where}", gains=True) if gains else None,
-        charts.score_against_cost(points, front, money=money) if points and not unseen else None,
+        charts.score_against_cost(points, numbers, front, money=money) if points and not unseen else None,
         _grids(folder.path, read_results(folder.path / file)),
     )
 

@@ -69,7 +69,7 @@ def analyze_rows(
     harnesses = table[~table["harness"].isin(reruns)]
     grid = complete_grid({cell: tasks for cell, tasks in means.items() if cell[1] not in reruns})
     variance = decompose(grid, table) if grid and len(grid.models) > 1 else None
-    comparisons, notes = _compare(means, baseline)
+    comparisons, notes = _compare(means, baseline, full_marks)
     if grid and (left_out := [name for name in table["harness"].unique() if name in reruns]):
         notes.append(f"Variance and fragility leave out reruns of one harness: {', '.join(left_out)}.")
     if grid and (pass_mark is None or grid.scores.max() < pass_mark):
@@ -106,12 +106,14 @@ def _full_marks(scores: pd.Series) -> float | None:
     return next((top for top in (1.0, 100.0) if scores.between(0, top).all()), None)
 
 
-def _compare(means: dict[tuple[str, str], pd.DataFrame], baseline: str) -> tuple[list[Comparison], list[str]]:
+def _compare(
+    means: dict[tuple[str, str], pd.DataFrame], baseline: str, full_marks: float | None
+) -> tuple[list[Comparison], list[str]]:
     comparisons, notes = [], []
     for (model, harness), tasks in means.items():
         if harness == baseline:
             continue
-        if (model, baseline) in means and (found := difference(tasks, means[model, baseline])):
+        if (model, baseline) in means and (found := difference(tasks, means[model, baseline], full_marks)):
             comparisons.append(Comparison(model=model, harness=harness, **dict(found)))
         else:
             notes.append(f"No gain for {model} under {harness}: it shares no scored task with {baseline}.")

@@ -10,6 +10,8 @@ from optimizer.studies.plan import Plan
 from optimizer.studies.results import ResultRow
 from optimizer.studies.statistics.paired import Difference, paired_difference
 
+FULL_MARKS = 100.0
+
 Rows = Mapping[str, Sequence[ResultRow]]
 """By the arm's id."""
 
@@ -42,7 +44,7 @@ def compared(first: str, second: str, difference: Difference | None) -> str:
 
 def claim(pair: Pair, arms: Mapping[str, Arm], rows: Rows) -> Claim:
     arm, against = arms[pair.arm], arms[pair.against]
-    difference = paired_difference(rows[arm.id], rows[against.id])
+    difference = paired_difference(rows[arm.id], rows[against.id], FULL_MARKS)
     other = against.name + f" of {against.model}" * (against.model != arm.model)
     if pair.topic == "noise" and difference:
         moved = difference.share_better + difference.share_worse
@@ -99,7 +101,8 @@ def splits(pairs: Sequence[Pair], arms: Mapping[str, Arm], rows: Rows) -> Iterat
         ladder = scored_in_all([rows[id] for id in (pair.against, stock.id, frozen.id, frozen.source)])
         parts = {"total": (3, 0), "stock": (1, 0), "editor": (2, 1), "selection": (3, 2)}
         found = {
-            name: paired_difference(ladder[upper], ladder[lower]) for name, (upper, lower) in parts.items()
+            name: paired_difference(ladder[upper], ladder[lower], FULL_MARKS)
+            for name, (upper, lower) in parts.items()
         }
         if gains := {name: difference.gain for name, difference in found.items() if difference}:
             yield Split(arm=name_of(arms[frozen.source]), **gains)

@@ -18,10 +18,12 @@ class Compared(NamedTuple):
     against: Arm
     claim: Claim
     difference: Difference
+    among: int = 1
+    """How many comparisons it was picked from, for being the largest."""
 
     @property
     def is_clear(self) -> bool:
-        return self.difference.gain.excludes_zero
+        return self.difference.gain.stands_out_of(self.among)
 
     @property
     def scores(self) -> tuple[str, str]:
@@ -55,9 +57,10 @@ def in_order(plan: Plan, measured: Sequence[Compared]) -> list[Compared]:
 
 def line(each: Compared, plan: Plan, names: Names) -> Line:
     arm, against, gain = each.arm, each.against, each.difference.gain
-    several = len({other.model for other in plan.arms}) > 1
-    first = f"{names.spoken(arm.model)} {arm.name}" if several else arm.name
-    second = f"{names.spoken(against.model)} {against.name}" if against.model != arm.model else against.name
+    roles = {plan.weak: "weak", plan.strong: "strong"}
+    first, second = (f"{roles.get(a.model) or names.spoken(a.model)} {a.name}" for a in (arm, against))
+    first = first if len({other.model for other in plan.arms}) > 1 else arm.name
+    second = second if against.model != arm.model else against.name
     return Line(
         comparison=f"{first} vs {second}{', unseen' * arm.unseen}",
         scores=" vs ".join(each.scores),

@@ -12,7 +12,7 @@ from optimizer.models.ledger import Bill, total_bill
 from optimizer.rollouts.folder import RunFolder
 from optimizer.studies.analysis import Analysis, analyze_rows
 from optimizer.studies.arms import Arm, Topic
-from optimizer.studies.claims import claim, name_of, rival_claims, split_sentence, splits
+from optimizer.studies.claims import FULL_MARKS, claim, name_of, rival_claims, split_sentence, splits
 from optimizer.studies.comparisons import Compared, in_order
 from optimizer.studies.folder import UNSEEN_FILE, Record, StudyFolder
 from optimizer.studies.found import Found
@@ -123,7 +123,7 @@ def _table(folder: StudyFolder, plan: Plan, records: Records, *, unseen: bool) -
     if not (rows := [record.row for arm in plan.arms if arm.unseen == unseen for record in records[arm.id]]):
         return None
     write_results(folder.path / (UNSEEN_FILE if unseen else RESULTS_FILE), rows)
-    return analyze_rows(rows, baseline=rows[0].harness, pass_mark=100, reruns=plan.reruns)
+    return analyze_rows(rows, baseline=rows[0].harness, pass_mark=FULL_MARKS, reruns=plan.reruns)
 
 
 def _summary(folder: StudyFolder, arm: Arm, records: Sequence[Record]) -> ArmSummary:

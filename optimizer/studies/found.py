@@ -49,8 +49,8 @@ class Found:
                 verb = "overtook" if ranking.shipped.survives_interval else "may have overtaken"
             headline = f"With an optimized harness, {weak} {verb} {strong}."
         scores = (
-            f"{weak} went from {before.scores[0]:.1f} to {lead.scores[0]} points of 100 "
-            f"{self._edited(lead.arm)} for each task. A plain run of {strong} scored {lead.scores[1]}."
+            f"The weak model went from {before.scores[0]:.1f} to {lead.scores[0]} points of 100 "
+            f"{self._edited(lead.arm)} for each task. A plain run of the strong one scored {lead.scores[1]}."
         )
         return Finding([headline, scores, *self._unseen(lead)], [lead])
 
@@ -58,16 +58,17 @@ class Found:
         changes = [each for each in self.about("ablation") if each.arm.method.topic == "ablation"]
         if not changes:
             return None
-        lead = changes[0]
+        lead = changes[0]._replace(among=len(changes))
         tried = f"Of {counted(len(changes), 'change')} to how {self._model(lead.arm)} is optimized"
         if abs(lead.difference.gain.mean) < TIE:
             headline = f"{tried}, none moved its score."
         else:
-            most = f"{lead.arm.name} ({lead.scores[0]} against {lead.scores[1]})"
-            clear, unclear = f"the largest clear one was {most}", f"none clearly mattered, not even {most}"
-            headline = f"{tried}, {clear if lead.is_clear else unclear}."
+            verdict = f"{lead.arm.name} mattered most" if lead.is_clear else "none clearly mattered"
+            headline = f"{tried}, {verdict}."
+        ours, theirs = lead.scores
+        scores = f"It scored {ours} under {lead.arm.name}, and {theirs} under {lead.against.name}."
         gain = self._gain()
-        return Finding([headline, *(gain.sentences if gain else [])], [lead])
+        return Finding([headline, *(gain.sentences[:1] if gain else []), scores], [lead])
 
     def _gain(self) -> Finding | None:
         """Of the first two models, each with its first two editors, or one editor and a stream."""
@@ -96,7 +97,7 @@ class Found:
     def _wordings(self) -> Finding | None:
         if not (wordings := self.about("sensitivity")):
             return None
-        lead = wordings[0]
+        lead = wordings[0]._replace(among=len(wordings))
         arms = [lead.against, *(each.arm for each in wordings if each.against == lead.against)]
         own = {(arm.model, arm.name) for arm in arms}
         means = [c.score.mean for c in self.result.analysis.cells if c.score and (c.model, c.harness) in own]
@@ -104,7 +105,7 @@ class Found:
         model = self._model(lead.arm)
         told = [f"Over {len(means)} wordings of one harness, {model} scored {ends} points of 100."]
         if abs(lead.difference.gain.mean) > TIE:
-            told.append(f"The wording that mattered most was {lead.arm.name}.")
+            told.append(f"The wording that moved the score most was {lead.arm.name}.")
         return Finding(told, [lead])
 
     def _rivals(self) -> Finding | None:
@@ -112,19 +113,20 @@ class Found:
         if not self.compared:
             return None
         alike = [each for each in self.compared if each.claim.topic == self.compared[0].claim.topic]
-        lead = max(alike, key=lambda each: abs(each.difference.gain.mean))
+        lead = max(alike, key=lambda each: abs(each.difference.gain.mean))._replace(among=len(alike))
         other = f"{self._model(lead.against)} " * (lead.against.model != lead.arm.model)
         headline = (
             f"{self._model(lead.arm)} scored {lead.scores[0]} points of 100 under {lead.arm.name}, "
             f"and {other}{lead.scores[1]} under {lead.against.name}."
         )
-        return Finding([headline, "No editor changed a harness in these runs."], [lead])
+        return Finding([headline, "Both are plain runs, with no editor."], [lead])
 
     def _alone(self) -> Finding:
         cell = next((cell for cell in self.result.analysis.cells if cell.score), None)
         if not (cell and cell.score):
             return Finding(["No run has a score."], [])
-        headline = f"{self.names.spoken(cell.model)} scored {cell.score.mean:.1f} points of 100 under {cell.harness}."
+        model = self.names.spoken(cell.model)
+        headline = f"{model} scored {cell.score.mean:.1f} points of 100 under {cell.harness}."
         return Finding([headline, "There is no other scored arm to compare it with."], [])
 
     def _unseen(self, lead: Compared) -> Iterator[str]:
@@ -135,13 +137,15 @@ class Found:
             yield "The learned harness has no score on unseen instances."
             return
         names = [self.names.task(name) for name in self.plan.unseen_by(own.arm)]
-        harness = "the stream's final harness" if lead.arm.method.orders else "each learned harness"
+        harness = (
+            "the stream's final harness" if lead.arm.method.orders else "the harness learned for its kind"
+        )
         editors = {each.arm.settings.editor_model for each in self.compared if each.is_loops_gain}
         which = f" ({lead.arm.name})" * (len(editors) > 1 and not self.plan.weak)
-        other = self._model(own.against) if own.against.model != own.arm.model else "a plain run"
+        other = "the strong model" if own.against.model != own.arm.model else "a plain run"
         doubt = ", which may be chance" * (not own.is_clear and own.scores[0] != own.scores[1])
         yield (
-            f"On unseen instances ({listed(names, 1)}), one run under {harness}{which} "
+            f"On unseen instances ({listed(names, 1)}), a single run under {harness}{which} "
             f"scored {own.scores[0]}, against {own.scores[1]} for {other}{doubt}."
         )
 

@@ -73,8 +73,8 @@ def _scores_by_method(log: Path) -> dict[tuple[str, str], dict[str, float]]:
                     methods[metric, str(sample.get("filter", "none"))][str(sample["doc_id"])] = value
     if not methods:
         raise UsageError(f"{log}: no sample has a score such as acc or exact_match. Move this log away.")
-    # By name, since the order of a log's keys and lines is an accident. So acc comes before acc_norm.
-    return dict(sorted(methods.items(), key=lambda item: (item[0][0], item[0][1] != "none", item[0][1])))
+    # Metrics go by name, since the order of keys is an accident. Filters keep the task's own order.
+    return dict(sorted(methods.items(), key=lambda item: item[0][0]))
 
 
 def _object(data: bytes, place: str) -> dict[str, Any]:

@@ -59,13 +59,15 @@ def _ablation(description: str, **fields: Any) -> dict[str, Any]:
 
 KNOWN: dict[str, dict[str, Any]] = {
     DEFAULT: {"description": "One run under the starting harness.", "does": "run"},
-    "optimized": {"description": "The loop, with the study's editor and recipe."},
+    "optimized": {
+        "description": "The editor improves the harness for the task, and the best of the runs is kept."
+    },
     "self-edited": {"description": "The loop, with the model as its own editor.", "editor": ITSELF},
     "lean": {"description": "The loop, with the lean recipe.", "recipe": "lean"},
     "paper": {"description": "The loop, with the paper's recipe.", "recipe": "paper"},
     "noise-floor": {"description": "The default again, with another seed.", "does": "run", "topic": "noise"},
     "best-of-n": {
-        "description": "Plain reruns for as much as the loop cost, chosen among by the same selector.",
+        "description": "Plain reruns for as much as optimizing cost, of which the best is kept likewise.",
         "does": "reruns",
         "topic": "control",
     },

@@ -48,36 +48,38 @@ def _gaps(result: StudyResult, stopped: str | None) -> Iterator[str]:
 def _chance(found: Found, leads: Sequence[Compared]) -> Iterator[str]:
     for each in leads:
         gain = each.difference.gain
-        subject = f"{each.arm.name}'s difference" if len(leads) > 1 else "The difference"
+        subject = f"For {each.arm.name}, the difference" if len(leads) > 1 else "The difference"
         ends = span(gain, "+z.1f")
-        why = f"95% interval {ends}" if ends else "too few or too similar tasks for an interval"
-        if each.is_clear:
-            why = why if ends else "every family of tasks showed it"
+        if ends:
+            why = f"95% interval {ends}"
+        else:
+            why = (
+                "the same on every kind of task" if each.is_clear else "too few or too similar tasks to tell"
+            )
+        finding = "is unlikely to be chance" if each.is_clear else "may be chance"
+        picked = f", allowing for {each.among} comparisons" * (each.among > 1)
         if abs(gain.mean) < TIE:
             yield f"{subject} is zero, but may not be on other tasks ({why})."
         else:
-            finding = "is unlikely to be chance" if each.is_clear else "may be chance"
-            yield f"{subject} of {gain.mean:+.1f} points {finding} ({why})."
+            yield f"{subject} of {gain.mean:+.1f} points ({why}) {finding}{picked}."
     if not leads:
         return
     ranking, gain = found.result.ranking, leads[0].difference.gain
     if ranking and ranking.shipped.reversed and leads[0].is_clear and not ranking.shipped.survives_interval:
         yield "That it started behind may be chance."
-    tasks = f"{counted(gain.tasks, 'task')} of {counted(gain.families, 'kind')}"
-    picked = leads[0].claim.topic in ("ablation", "sensitivity") and len(found.about(leads[0].claim.topic))
-    yield f"This rests on {tasks}{f', and is picked from {picked} comparisons' * (picked > 1)}."
+    yield f"This rests on {counted(gain.tasks, 'task')} of {counted(gain.families, 'kind')}."
 
 
 def _cautions(found: Found, records: Records) -> Iterator[str]:
     loops = {each.arm.id for each in found.compared if each.is_loops_gain}
-    reruns = (each for each in found.about("control") if each.against.method.does == "reruns")
-    if control := next(reruns, None):
-        ratio = cost_ratio(control.difference)
-        matched = ratio and ratio[0].mean <= 1 / _MATCHED
-        budget = f"at least as much {'money' if ratio and ratio[1] == 'money' else 'work'}"
+    reruns = [each for each in found.about("control") if each.against.method.does == "reruns"]
+    if control := min(reruns, key=lambda each: found.plan.arms.index(each.arm), default=None):
+        ratio, budget = cost_ratio(control.difference), "that cost less"
+        if ratio and ratio[0].mean <= 1 / _MATCHED:
+            budget = f"that were given as {'much money' if ratio[1] == 'money' else 'many tokens'}"
         verb = {"higher": "beat", "lower": "lost to"}.get(control.claim.verdict, "did not clearly beat")
-        who = control.arm.name if len(loops) > 1 and not found.plan.weak else "Optimizing"
-        yield f"{who} {verb} plain reruns (best-of-n) that {f'had {budget}' if matched else 'cost less'}."
+        who = f" ({control.arm.name})" * (len(loops) > 1 and not found.plan.weak)
+        yield f"Optimizing{who} {verb} plain reruns {budget}."
     runs = [record for id in loops for record in records[id] if not record.failure]
     if failed := sum(record.editor_failed for record in runs):
         yield f"The editor gave no usable answer in {failed} of {len(runs)} optimizations."
@@ -87,13 +89,15 @@ def _cautions(found: Found, records: Records) -> Iterator[str]:
 
 def _cost_a_task(found: Found, leads: Sequence[Compared]) -> Iterator[str]:
     loops = [each for each in leads if each.arm.method.does == "optimize" and each.claim.topic != "ablation"]
-    for each in loops or [each for each in found.compared if each.is_loops_gain][:1]:
-        if both := costs(each.difference):
-            who = each.arm.name if len(loops) > 1 else "Optimizing"
-            unit = " tokens" * both[1].endswith("tokens")
-            other = f" of {found.names.spoken(each.against.model)}" * (each.against.model != each.arm.model)
-            against = f", against {both[1]} for a plain run{other}" * (each is (loops or [each])[-1])
-            yield f"{who} cost {both[0]}{unit} a task{against}."
+    loops = loops or [each for each in found.compared if each.is_loops_gain][:1]
+    if priced := [(each, both) for each in loops if (both := costs(each.difference))]:
+        amounts = [
+            both[0] + " tokens" * both[1].endswith("tokens") + f" ({each.arm.name})" * (len(priced) > 1)
+            for each, both in priced
+        ]
+        last, (_, plain) = priced[-1]
+        other = " of the strong model" * (last.against.model != last.arm.model)
+        yield f"Optimizing a task cost {' or '.join(amounts)}, against {plain} for a plain run{other}."
     ranking = found.result.ranking
     if ranking and (runs := ranking.break_even.runs) and (unseen := ranking.frozen.after):
         sure = unseen.gain.low is not None and unseen.gain.low >= -TIE
@@ -101,7 +105,9 @@ def _cost_a_task(found: Found, leads: Sequence[Compared]) -> Iterator[str]:
             yield "Using the learned harness instead never repays that."
         else:
             proviso = "" if sure else ", if it is really no worse"
-            yield f"Using the learned harness instead repays that after {counted(runs, 'run')}{proviso}."
+            counting = " in tokens" * (ranking.break_even.unit == "tokens")
+            when = f"after {counted(runs, 'run')}{proviso}"
+            yield f"Using the learned harness instead repays that{counting} {when}."
 
 
 def _cost_in_all(result: StudyResult) -> str:

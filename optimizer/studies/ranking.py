@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Literal
 
-from optimizer.studies.claims import Rows, compared, scored_in_all, verdict_of
+from optimizer.studies.claims import FULL_MARKS, Rows, compared, scored_in_all, verdict_of
 from optimizer.studies.figures import points
 from optimizer.studies.outcome import BreakEven, Ranking, Reversal
 from optimizer.studies.plan import Plan
@@ -50,7 +50,7 @@ def _reversal(
     default: Sequence[ResultRow], optimized: Sequence[ResultRow], strong: Sequence[ResultRow]
 ) -> Reversal:
     default, optimized, strong = scored_in_all([default, optimized, strong])
-    before, after = paired_difference(default, strong), paired_difference(optimized, strong)
+    before, after = (paired_difference(each, strong, FULL_MARKS) for each in (default, optimized))
     return Reversal(
         before=before,
         after=after,

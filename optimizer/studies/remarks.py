@@ -27,7 +27,7 @@ def rerun_sentences(plan: Plan, records: Records) -> Iterator[str]:
     names = {arm.id: arm.name for arm in plan.arms}
     for arm in plan.arms:
         if arm.method.does == "reruns" and arm.source and (runs := _with_source(records, arm.id, arm.source)):
-            difference = paired_difference(*([each.row for each in side] for side in zip(*runs, strict=True)))
+            difference = paired_difference([own.row for own, _ in runs], [loop.row for _, loop in runs])
             ratio = difference and cost_ratio(difference)
             share = f", for {ratio[0].mean:.0%} of the {ratio[1]} of {names[arm.source]}" if ratio else ""
             yield (

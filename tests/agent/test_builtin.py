@@ -114,6 +114,9 @@ def test_the_context_grows_at_its_end_and_is_compacted_before_it_overflows(act):
     assert any(step.compacted for step in rollout.trajectory.steps)
     for step, before, after in zip(rollout.trajectory.steps[1:], requests, requests[1:], strict=False):
         assert (after.messages[: len(before.messages)] == before.messages) != step.compacted
+        if step.compacted:
+            oldest = after.messages[2]["tool_calls"][0]["function"]["arguments"]
+            assert f"word{step.dropped_through} " in oldest
     assert "word0" in requests[-1].prompt
 
 

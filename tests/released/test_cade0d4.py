@@ -236,5 +236,6 @@ def test_a_killed_study_keeps_its_scores_and_gets_the_rest(stored):
     rows = [read(record)["row"] for record in original.glob("runs/*/arm-*.json")]
     then = {(row["harness"], row["task"]): row["score"] for row in rows}
     assert (len(then), len(now)) == (7, 12)
+    assert {read(run)["settings"]["seed"] for run in folder.glob("runs/*/*/run.json")} == {0, 1_000_000_007}
     assert now == dict.fromkeys(now, 100) | then
     assert_paid_work_is_kept(folder, original)

@@ -47,6 +47,13 @@ def test_further_metrics_and_filters_are_harnesses(tmp_path):
     assert scores == {"plain": 0, "plain:acc_norm": 100, "plain:loose": 100}
 
 
+def test_the_default_metric_does_not_depend_on_the_order_of_keys(tmp_path):
+    write_log(tmp_path / "one" / "m", [{"doc_id": 0, "acc": 0.0, "acc_norm": 1.0}])
+    write_log(tmp_path / "two" / "m", [{"doc_id": 0, "acc_norm": 1.0, "acc": 0.0}])
+    scores = {row.harness: row.score for row in read_sample_logs(tmp_path)}
+    assert scores == {"one": 0, "one:acc_norm": 100, "two": 0, "two:acc_norm": 100}
+
+
 def test_the_summary_names_the_model_and_later_logs_are_repeats(tmp_path):
     for date in (DATE, "2026-03-02T10-00-00"):
         write_log(tmp_path / "plain", graded(1.0), date)

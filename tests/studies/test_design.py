@@ -133,6 +133,13 @@ def test_a_dry_run_counts_runs_and_leaves_nothing(server, tmp_path):
     assert not server.requests and not (tmp_path / "out").exists()
 
 
+def test_a_dry_run_counts_a_small_models_reruns():
+    arms = study("self-edit", tasks="starter/sort-table", dry_run=True).arms
+    default, loop = (arm.tokens for arm in arms[:2])
+    # A reference, three rounds of two probes, a final run and the editor, and reruns up to the sixth round.
+    assert loop[1] == (1 + 3 * 4 + 3) * default[1]
+
+
 @pytest.mark.parametrize("wording", WORDINGS)
 def test_rewording_changes_prose_and_nothing_else(wording):
     fixed = "```\nDo not run this. It is code.\n```\n1. First do not go. Second stay.\n# Do not. Head.\n"

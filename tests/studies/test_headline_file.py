@@ -71,9 +71,12 @@ def test_arms_share_rollouts_and_the_answer_has_every_figure(tasks, tmp_path):
     ratio = claims["lean", "paper"].difference.token_ratio.mean
     assert ratio == pytest.approx(records["lean"].tokens.total / records["paper"].tokens.total)
     page = Page(result.out / "report.html").text
-    wanted = [claims["lean", other].sentence for other in ("default", "paper", "best-of-n", "all-stock")]
-    wanted += [f"{ratio:.2f} times", "were distinct", "editor-written", "worse than its own", "Best in pool"]
+    assert f"{ratio:.2f} times the tokens" in claims["lean", "paper"].sentence
+    wanted = [f"lean vs {other}" for other in ("default", "paper", "best-of-n", "all-stock")]
     assert all(text in result.summary and text in page for text in wanted)
+    assert all(
+        text in page for text in ("were distinct", "editor-written", "worse than its own", "Best in pool")
+    )
     for analysis in (result.analysis, analyze(result.out), analyze(result.out / "results.csv")):
         assert analysis.fragility.harnesses == [name for name in ARMS if name != "best-of-n"]
 

@@ -73,11 +73,12 @@ def test_weak_against_strong_from_the_command_line(tasks, server, tmp_path):
     shipped = result["ranking"]["shipped"]
     assert (shipped["before"]["gain"]["mean"], shipped["after"]["gain"]["mean"]) == (-100, 0)
     assert not shipped["reversed"] and result["ranking"]["break_even"]["runs"] is None
-    assert "1 of 1 tasks have no generator" in result["summary"]
+    assert "no score on unseen instances" in result["opening"]["found"]
+    assert any("1 of 1 tasks have no generator" in note for note in result["notes"])
 
     paid = len(server.requests)
     for again in (arguments, ["resume", str(tmp_path / "out")]):
-        assert "did not reverse" in CliRunner().invoke(cli, again, catch_exceptions=False).stdout
+        assert "did not overtake" in CliRunner().invoke(cli, again, catch_exceptions=False).stdout
     assert len(server.requests) == paid
 
 
@@ -115,4 +116,4 @@ def test_sensitivity_sends_each_wording_to_a_built_in_task(server, tmp_path):
     options = {"tasks": "starter/sort-table@4", "skip": "all-stock", "out": tmp_path / "out"}
     result = study("sensitivity", **server.options, **options)
     assert len({request.system for request in server.requests}) == 6
-    assert "over 6 wordings" in result.answer[0]
+    assert "Over 6 wordings" in result.answer[0]

@@ -32,7 +32,7 @@ def test_a_shipped_reversal_says_nothing_about_the_frozen_harness_or_break_even(
     ranking, (shipped, frozen, cost, break_even) = ranked(shipped=60, frozen=40)
     assert ranking.shipped.survives_interval and "reversed, and that survives" in shipped
     assert "did not reverse" in frozen and "scores lower than" in frozen
-    assert "$3.0000" in cost and break_even.startswith("Break-even: never")
+    assert "$3.00" in cost and break_even.startswith("Break-even: never")
 
 
 def test_a_reversal_inside_the_noise_is_not_claimed():

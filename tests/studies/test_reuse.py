@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from planned_studies import recorded
 
 from harness_components.load import base
 from optimizer import resume, study
@@ -47,6 +48,8 @@ def test_the_second_headline_study_pays_for_none_of_the_weak_models_runs(server,
     first = study("self-edit", model="openai/weak", skip=skip, out=tmp_path / "first", **options)
     paid, before = server.tokens, len(server.requests)
     models = {"weak": "openai/weak", "strong": "openai/strong"}
+    planned = study("weak-vs-strong", **models, skip=skip, reuse=first.out, dry_run=True, **options)
+    assert all(arm.reused == (arm.model == "openai/weak") for arm in planned.arms)
     second = study("weak-vs-strong", **models, skip=skip, reuse=first.out, out=tmp_path / "next", **options)
 
     assert second.exit_code == 0, second.summary
@@ -87,6 +90,20 @@ def test_a_run_that_differs_in_anything_is_made_anew(tasks, server, tmp_path, ch
     ]
     plain = [request for request in agents if "Act now" not in request.system]
     assert len(plain) == (change != "editor")
+
+
+def test_a_dry_run_learns_what_each_arm_costs_from_a_pilot(tmp_path):
+    def fixed(arm, luck):
+        return (0, 9000, 0.5) if arm.method.does == "optimize" else (0, 1000, 0.02)
+
+    options = {"model": "openai/weak", "dry_run": True, "tasks": "starter/sort-list@1-11"}
+    pilot = recorded(
+        tmp_path, "self-edit", fixed, model="openai/weak", tasks="starter/sort-list@1", skip=CONTROLS
+    )
+    arms = {arm.harness: arm for arm in study("self-edit", reuse=pilot, **options).arms if not arm.unseen}
+    loop, reruns = arms["self-edited"], arms["best-of-n"]
+    assert (loop.basis, loop.reused, loop.tokens, loop.usd) == ("pilot", 1, (90_000, 90_000), (5, 5))
+    assert (reruns.basis, reruns.reused, reruns.tokens[0]) == ("guess", 0, 11 * 25 * 1000)
 
 
 def test_reuse_needs_a_study_on_this_machine(tmp_path):

@@ -58,7 +58,4 @@ def _estimate(by_task: pd.Series, full_marks: float | None = None) -> Estimate |
     """Over the tasks with a value. With `full_marks`, the interval is kept within the scale."""
     if (known := by_task.dropna()).empty:
         return None
-    score = estimate(known)
-    if score.low is None or score.high is None or full_marks is None or not 0 <= score.mean <= full_marks:
-        return score
-    return score.model_copy(update={"low": max(score.low, 0.0), "high": min(score.high, full_marks)})
+    return estimate(known) if full_marks is None else estimate(known).within(0.0, full_marks)

@@ -30,6 +30,20 @@ class Estimate(Figures):
     def excludes_zero(self) -> bool:
         return self.low is not None and self.high is not None and (self.low > TIE or self.high < -TIE)
 
+    def stands_out_of(self, comparisons: int) -> bool:
+        """Whether it excludes zero even as the largest of so many, by Bonferroni's correction."""
+        if comparisons == 1 or self.low is None or self.high is None or not self.excludes_zero:
+            return self.excludes_zero
+        freedom = (self.families if self.resampled == "families" else self.tasks) - 1
+        wider = special.stdtrit(freedom, 1 - 0.025 / comparisons) / special.stdtrit(freedom, 0.975)
+        return bool(abs(self.mean) > wider * max(self.high - self.mean, self.mean - self.low))
+
+    def within(self, least: float, most: float) -> "Estimate":
+        """With its interval cut off where the scale ends."""
+        if self.low is None or self.high is None or not least <= self.mean <= most:
+            return self
+        return self.model_copy(update={"low": max(self.low, least), "high": min(self.high, most)})
+
 
 def estimate(by_task: pd.Series) -> Estimate:
     """The mean of one value for each task, indexed by family and task."""

@@ -29,12 +29,15 @@ class Difference(Figures):
     """All three are the arm's mean and the other's, on the same tasks."""
 
 
-def paired_difference(rows_a: Iterable[ResultRow], rows_b: Iterable[ResultRow]) -> Difference | None:
+def paired_difference(
+    rows_a: Iterable[ResultRow], rows_b: Iterable[ResultRow], full_marks: float | None = None
+) -> Difference | None:
     """A minus B, whatever their models and harnesses. None if they share no scored task."""
-    return difference(task_means(to_table(rows_a)), task_means(to_table(rows_b)))
+    return difference(task_means(to_table(rows_a)), task_means(to_table(rows_b)), full_marks)
 
 
-def difference(means_a: pd.DataFrame, means_b: pd.DataFrame) -> Difference | None:
+def difference(means_a: pd.DataFrame, means_b: pd.DataFrame, full_marks: float | None) -> Difference | None:
+    """With `full_marks`, the interval is kept within what the scale allows."""
     if means_a.empty or means_b.empty:
         return None
     either = means_a - means_b
@@ -45,7 +48,7 @@ def difference(means_a: pd.DataFrame, means_b: pd.DataFrame) -> Difference | Non
     tokens = known_mean(both["tokens"])
     a, b = means_a.loc[both.index], means_b.loc[both.index]
     return Difference(
-        gain=gain,
+        gain=gain if full_marks is None else gain.within(-full_marks, full_marks),
         share_better=(both["score"] > TIE).mean(),
         share_worse=(both["score"] < -TIE).mean(),
         unpaired_tasks=len(either) - len(both),
