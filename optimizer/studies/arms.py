@@ -16,7 +16,7 @@ from optimizer.studies.methods import ITSELF, Method, nearest
 from optimizer.studies.rewording import WORDINGS, reword
 
 Topic = Literal["gain", "unseen", "ablation", "sensitivity", "control", "noise", "rival"]
-"""A rival is the default of another model, agent or starting harness."""
+"""In the order of a result's claims. A rival is the default of another model, agent or starting harness."""
 
 
 class Arm(BaseModel, frozen=True):

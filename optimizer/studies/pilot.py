@@ -20,21 +20,27 @@ class Cost(NamedTuple):
 class Pilot:
     def __init__(self, plan: Plan, paths: Sequence[Path]) -> None:
         self._plan = plan
-        # Both are by the kind of arm.
+        # Both are by the id of the planned arm.
         self._records: defaultdict[str, list[Record]] = defaultdict(list)
         self._seeds: defaultdict[str, set[int]] = defaultdict(set)
         for folder in (each for each in map(StudyFolder, paths) if each.plan_file.is_file()):
-            earlier = folder.plan()
-            kinds = {arm.id: _kind(earlier, arm) for arm in earlier.arms}
-            for group in earlier.groups():
-                for arm in group.arms:
-                    if not (record := folder.record(group, arm)).failure:
-                        self._records[kinds[arm.id]].append(record)
-                        self._seeds[kinds[arm.id]].add(group.seed_for(arm))
+            self._read(folder)
+
+    def _read(self, folder: StudyFolder) -> None:
+        earlier, planned = folder.plan(), {arm.id: _kind(self._plan, arm) for arm in self._plan.arms}
+        kinds = {arm.id: _kind(earlier, arm) for arm in earlier.arms}
+        for group in earlier.groups():
+            for arm in group.arms:
+                record = folder.record(group, arm)
+                for id in (
+                    id for id, kind in planned.items() if kind == kinds[arm.id] and not record.failure
+                ):
+                    self._records[id].append(record)
+                    self._seeds[id].add(group.seed_for(arm))
 
     def cost(self, arm: Arm) -> Cost | None:
         """The mean for one run."""
-        if not (records := self._records[_kind(self._plan, arm)]):
+        if not (records := self._records[arm.id]):
             return None
         prices = [record.row.usd for record in records]
         usd = None if None in prices else fmean(price or 0 for price in prices)
@@ -42,15 +48,15 @@ class Pilot:
 
     def reusable(self) -> Counter[str]:
         """How many runs of each arm have been made already."""
-        arms = [arm for arm in self._plan.arms if is_reusable(arm.settings)]
-        made = {arm.id: self._seeds[_kind(self._plan, arm)] for arm in arms}
-        runs = ((arm.id, group.seed_for(arm)) for group in self._plan.groups() for arm in group.arms)
-        return Counter(id for id, seed in runs if seed in made.get(id, ()))
+        runs = (
+            (group, arm) for group in self._plan.groups() for arm in group.arms if is_reusable(arm.settings)
+        )
+        return Counter(arm.id for group, arm in runs if group.seed_for(arm) in self._seeds[arm.id])
 
 
-def _kind(plan: Plan, arm: Arm) -> str:
+def _kind(plan: Plan, arm: Arm) -> tuple[object, ...]:
     """Equal for arms that treat a task in the same way, whatever they are called."""
     method = arm.method
     settings = in_effect(arm.settings, editing=method.does in ("optimize", "reruns"))
     source = next((_kind(plan, each) for each in plan.arms if each.id == arm.source), None)
-    return repr((method.does, method.stock, method.without, arm.harness.hash, settings, source))
+    return method.does, method.stock, method.without, arm.harness.hash, settings, source

@@ -12,7 +12,7 @@ from optimizer.studies.plan import Plan
 from optimizer.studies.results import ResultRow
 from optimizer.studies.statistics.paired import Difference, paired_difference
 from optimizer.studies.statistics.table import TIE
-from optimizer.support.text import dollars
+from optimizer.support.text import counted, dollars
 
 
 def rank(plan: Plan, rows: Rows) -> Ranking | None:
@@ -67,16 +67,16 @@ def break_even(frozen: Difference | None, tokens: float | None, usd: float | Non
     cost, saving = tokens, -frozen.extra_tokens
     if usd is not None and frozen.extra_usd is not None and (usd or frozen.extra_usd):
         unit, cost, saving = "usd", usd, -frozen.extra_usd
-    counted = "in dollars" if unit == "usd" else "in tokens, for want of prices"
+    measure = "in dollars" if unit == "usd" else "in tokens, for want of prices"
     if frozen.gain.mean < -TIE:
         reason = "the frozen harness's mean is below the strong default's"
         if not frozen.gain.excludes_zero:
             reason += ", though the interval does not show that it is worse"
         return BreakEven(unit=unit, runs="never", reason=reason)
     if saving <= 0:
-        reason = f"a run of the frozen harness costs no less than one of the strong default, {counted}"
+        reason = f"a run of the frozen harness costs no less than one of the strong default, {measure}"
         return BreakEven(unit=unit, runs="never", reason=reason)
-    reason = f"counted {counted}"
+    reason = f"counted {measure}"
     if frozen.gain.low is None or frozen.gain.low < -TIE:
         reason += ", and only if the frozen harness is really no worse, which the interval does not show"
     return BreakEven(unit=unit, runs=math.ceil(cost / saving), reason=reason)
@@ -89,7 +89,7 @@ def ranking_sentences(ranking: Ranking) -> Iterator[str]:
         usd = "an unknown price" if ranking.optimization_usd is None else dollars(ranking.optimization_usd)
         yield f"Optimizing {ranking.weak} cost {ranking.optimization_tokens:,.0f} tokens a task, at {usd}."
     runs = ranking.break_even.runs
-    when = "not measured" if runs is None else "never" if runs == "never" else f"after {runs:,} runs"
+    when = "not measured" if runs is None else "never" if runs == "never" else f"after {counted(runs, 'run')}"
     yield f"Break-even: {when} ({ranking.break_even.reason})."
 
 
