@@ -78,7 +78,7 @@ def _cautions(found: Found, records: Records) -> Iterator[str]:
         if ratio and ratio[0].mean <= 1 / _MATCHED:
             budget = f"that were given as {'much money' if ratio[1] == 'money' else 'many tokens'}"
         verb = {"higher": "beat", "lower": "lost to"}.get(control.claim.verdict, "did not clearly beat")
-        who = f" ({control.arm.name})" * (len(loops) > 1 and not found.plan.weak)
+        who = f" ({control.arm.name})" * (len(loops) > 1 and control.arm.name != "optimized")
         yield f"Optimizing{who} {verb} plain reruns {budget}."
     runs = [record for id in loops for record in records[id] if not record.failure]
     if failed := sum(record.editor_failed for record in runs):

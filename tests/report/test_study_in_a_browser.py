@@ -35,7 +35,7 @@ def visit(tmp_path_factory):
 def test_the_first_screen_says_what_was_found_how_sure_that_is_and_what_it_cost(visit, width, height):
     page = visit(width, height)
     assert "openai/weak overtook openai/strong" in page.locator("h1").inner_text()
-    found, trust, cost = page.locator(".answers dd").all_inner_texts()
+    found, trust, cost = page.locator(".questions dd").all_inner_texts()
     assert "openai/editor" in found and "unlikely to be chance" in trust and "The study cost $" in cost
     first = page.locator(".differences tbody tr").first
     assert first.inner_text().startswith("weak optimized vs strong default")

@@ -32,6 +32,8 @@ class Estimate(Figures):
 
     def stands_out_of(self, comparisons: int) -> bool:
         """Whether it excludes zero even as the largest of so many, by Bonferroni's correction."""
+        from scipy import special
+
         if comparisons == 1 or self.low is None or self.high is None or not self.excludes_zero:
             return self.excludes_zero
         freedom = (self.families if self.resampled == "families" else self.tasks) - 1
