@@ -48,6 +48,7 @@ class Chart(NamedTuple):
     def inline(self) -> Markup:
         """It keeps its own colours as fallbacks, so that it can be copied out of the page."""
         svg = re.sub(r'<g id="[^"]*"', "<g", self.svg.partition("<svg")[2])
+        svg = re.sub(r"<style.*?</style>", "", svg)  # It would apply to the whole page.
         svg = re.sub(rf"(?<=: )({'|'.join(_VARIABLES)})", lambda c: f"var(--{_VARIABLES[c[0]]}, {c[0]})", svg)
         return Markup('<svg role="img" aria-label="{}"').format(self.title) + Markup(svg)
 

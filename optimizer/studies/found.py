@@ -45,7 +45,9 @@ class Found:
             headline = f"{weak} did not start behind {strong}, so there was no gap to close."
         else:
             verb = "stayed behind" if lead.is_clear else "did not overtake"
-            if gap > TIE:
+            if abs(gap) <= TIE:
+                verb = "drew level with"
+            elif gap > 0:
                 verb = "overtook" if ranking.shipped.survives_interval else "may have overtaken"
             headline = f"With an optimized harness, {weak} {verb} {strong}."
         scores = (

@@ -59,7 +59,7 @@ def _chance(found: Found, leads: Sequence[Compared]) -> Iterator[str]:
         finding = "is unlikely to be chance" if each.is_clear else "may be chance"
         picked = f", allowing for {each.among} comparisons" * (each.among > 1)
         if abs(gain.mean) < TIE:
-            yield f"{subject} is zero, but may not be on other tasks ({why})."
+            yield f"{subject} is zero here, which need not hold on other tasks ({why})."
         else:
             yield f"{subject} of {gain.mean:+.1f} points ({why}) {finding}{picked}."
     if not leads:

@@ -78,7 +78,7 @@ def test_weak_against_strong_from_the_command_line(tasks, server, tmp_path):
 
     paid = len(server.requests)
     for again in (arguments, ["resume", str(tmp_path / "out")]):
-        assert "did not overtake" in CliRunner().invoke(cli, again, catch_exceptions=False).stdout
+        assert "drew level with" in CliRunner().invoke(cli, again, catch_exceptions=False).stdout
     assert len(server.requests) == paid
 
 
