@@ -101,20 +101,22 @@ def _cost_a_task(found: Found, leads: Sequence[Compared]) -> Iterator[str]:
     ranking = found.result.ranking
     if ranking and (runs := ranking.break_even.runs) and (unseen := ranking.frozen.after):
         sure = unseen.gain.low is not None and unseen.gain.low >= -TIE
+        counting = " in tokens" * (ranking.break_even.unit == "tokens")
         if runs == "never":
-            yield "Using the learned harness instead never repays that."
+            yield f"Using the learned harness instead never repays that{counting}."
         else:
             proviso = "" if sure else ", if it is really no worse"
-            counting = " in tokens" * (ranking.break_even.unit == "tokens")
             when = f"after {counted(runs, 'run')}{proviso}"
             yield f"Using the learned harness instead repays that{counting} {when}."
 
 
 def _cost_in_all(result: StudyResult) -> str:
     grading = ", without grading" * bool(result.grading_tokens)
-    if not result.usd:
-        money = "; prices are unknown" if result.usd is None else " and cost no money"
+    # Runs with no score are paid for but not billed, and the records of earlier releases have only the bill.
+    usd = result.usd if result.spent_usd is None and result.tokens.total else result.spent_usd
+    if not (usd or result.usd):
+        money = "; prices are unknown" if None in (usd, result.usd) else " and cost no money"
         return f"The study used {counted(result.spent_tokens, 'token')}{money}{grading}."
-    billed = dollars(result.usd)
-    spent = billed if result.spent_usd is None else dollars(result.spent_usd)
-    return f"The study cost {spent}{grading}{f' ({billed} had no runs been shared)' * (spent != billed)}."
+    is_less = (result.usd or 0) > (usd or 0) and dollars(result.usd) != dollars(usd)
+    alone = f" ({dollars(result.usd)} had no runs been shared)" if is_less else ""
+    return f"The study cost {dollars(usd)}{grading}{alone}."
