@@ -10,6 +10,7 @@ from optimizer.disclosure import Setup
 from optimizer.errors import UsageError
 from optimizer.rollouts.folder import Manifest, RunFolder
 from optimizer.runs.result import Result
+from optimizer.sandbox.links import link_record
 from optimizer.settings import Settings
 from optimizer.studies.arms import Arm
 from optimizer.studies.folder import StudyFolder
@@ -86,7 +87,7 @@ def _is_same(earlier: RunFolder, wanted: Manifest) -> bool:
 def _copy(earlier: RunFolder, run: RunFolder) -> None:
     partial = RunFolder(run.path.with_name(f".{run.path.name}.part"))
     shutil.rmtree(partial.path, ignore_errors=True)
-    shutil.copytree(earlier.path, partial.path, symlinks=True)
+    link_record(earlier.path, partial.path)
     (partial.path / _REUSED).touch()
     if earlier.manifest().command == "run":
         # Finishing it again calls no model, and shares its rollout with this study's other arms.
