@@ -46,7 +46,7 @@ async def astudy(
     if cluster and plan.reuse:
         raise UsageError("--reuse reads folders on this machine, so it cannot be used with --cluster.")
     if dry_run:
-        return forecast(plan, [*plan.reuse, *([Path(out)] if out else [])])
+        return forecast(plan, Path(out) if out else None)
     folder = StudyFolder(Path(out or default_out()))
     if folder.plan_file.exists():
         earlier = folder.plan()

@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -53,9 +52,9 @@ class Forecast(BaseModel, frozen=True):
     arms: tuple[ArmForecast, ...]
 
 
-def forecast(plan: Plan, pilots: Sequence[Path] = ()) -> Forecast:
+def forecast(plan: Plan, out: Path | None = None) -> Forecast:
     runs = Counter(arm.id for group in plan.groups() for arm in group.arms)
-    estimates = _Estimates(plan, pilot := Pilot(plan, pilots))
+    estimates = _Estimates(plan, pilot := Pilot(plan, out))
     reused = pilot.reusable()
     arms = [estimates.of(arm, runs[arm.id], reused[arm.id]) for arm in plan.arms if runs[arm.id]]
     rows = [[a.model, a.harness + " (unseen)" * a.unseen, *_figures([a]), a.basis] for a in arms]

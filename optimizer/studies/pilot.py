@@ -1,7 +1,6 @@
 """What earlier studies tell of one that is planned: what its runs cost, and which need not be made."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -18,25 +17,29 @@ class Cost(NamedTuple):
 
 
 class Pilot:
-    def __init__(self, plan: Plan, paths: Sequence[Path]) -> None:
+    def __init__(self, plan: Plan, out: Path | None) -> None:
+        """It reads the studies that the plan reuses, and what `out` holds of the plan itself."""
         self._plan = plan
         # Both are by the id of the planned arm.
         self._records: defaultdict[str, list[Record]] = defaultdict(list)
         self._seeds: defaultdict[str, set[int]] = defaultdict(set)
-        for folder in (each for each in map(StudyFolder, paths) if each.plan_file.is_file()):
-            self._read(folder)
+        for path in plan.reuse:
+            self._read(StudyFolder(path), resumed=False)
+        if out and (own := StudyFolder(out)).plan_file.is_file():
+            self._read(own, resumed=own.plan().is_same_study(plan))
 
-    def _read(self, folder: StudyFolder) -> None:
+    def _read(self, folder: StudyFolder, *, resumed: bool) -> None:
         earlier, planned = folder.plan(), {arm.id: _kind(self._plan, arm) for arm in self._plan.arms}
         kinds = {arm.id: _kind(earlier, arm) for arm in earlier.arms}
         for group in earlier.groups():
             for arm in group.arms:
-                record = folder.record(group, arm)
-                for id in (
-                    id for id, kind in planned.items() if kind == kinds[arm.id] and not record.failure
-                ):
+                if (record := folder.record(group, arm)).failure:
+                    continue
+                is_taken = resumed or is_reusable(folder.run(group, arm.id))
+                for id in (id for id, kind in planned.items() if kind == kinds[arm.id]):
                     self._records[id].append(record)
-                    self._seeds[id].add(group.seed_for(arm))
+                    if is_taken:
+                        self._seeds[id].add(group.seed_for(arm))
 
     def cost(self, arm: Arm) -> Cost | None:
         """The mean for one run."""
@@ -48,9 +51,7 @@ class Pilot:
 
     def reusable(self) -> Counter[str]:
         """How many runs of each arm have been made already."""
-        runs = (
-            (group, arm) for group in self._plan.groups() for arm in group.arms if is_reusable(arm.settings)
-        )
+        runs = ((group, arm) for group in self._plan.groups() for arm in group.arms)
         return Counter(arm.id for group, arm in runs if group.seed_for(arm) in self._seeds[arm.id])
 
 

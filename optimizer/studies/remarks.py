@@ -61,6 +61,11 @@ def notes(plan: Plan, names: Names, records: Records) -> Iterator[str]:
         )
     if reused := sum(record.reused for own in records.values() for record in own):
         yield f"Runs taken from an earlier study, and billed as if made here: {reused:,}."
+    elif plan.reuse:
+        yield (
+            "No run was taken from an earlier study. Only identical runs are, and none that uses a library, "
+            "the task's grading, a mount, a virtual environment or an agent other than the built-in one."
+        )
     yield from _about_arms(plan, records)
     streams = ", except in streams, each of which built its own" * any(a.method.orders for a in plan.arms)
     yield f"The library was {'frozen' if plan.library else 'empty'}{streams}."

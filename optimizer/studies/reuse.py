@@ -41,11 +41,10 @@ class EarlierRuns:
     def replace(self, run: RunFolder) -> None:
         """Put a finished run in the place of one that has not begun, if there is an identical one."""
         wanted = run.manifest()
-        if is_reusable(wanted.settings):
-            for earlier in self._scored(wanted.settings.seed):
-                if _is_same(earlier, wanted):
-                    _copy(earlier, run)
-                    return
+        for earlier in filter(is_reusable, self._scored(wanted.settings.seed)):
+            if _is_same(earlier.manifest(), wanted):
+                _copy(earlier, run)
+                return
 
 
 def require_studies(paths: Sequence[Path]) -> None:
@@ -57,31 +56,34 @@ def was_reused(run: RunFolder) -> bool:
     return (run.path / _REUSED).exists()
 
 
-def is_reusable(settings: Settings) -> bool:
-    """A run's folder holds neither the library nor the grading that it used, so they cannot be compared."""
-    return not (settings.library or settings.use_grading)
+def is_reusable(run: RunFolder) -> bool:
+    """Whether this version made the run, and its folder holds all that it used.
+
+    What lies outside the folder may have changed since, and there is no copy to compare it with.
+    """
+    if not (run.result.exists() and run.manifest_file.exists()):
+        return False
+    manifest = run.manifest()
+    settings = manifest.settings
+    agents = {settings.agent, *([settings.editor_agent] if manifest.command == "optimize" else [])}
+    outside = settings.library, settings.use_grading, settings.mount, settings.project_venv
+    is_current = run.load(Setup, "setup").versions["harnessopt"] == version("harnessopt")
+    return is_current and agents == {"builtin"} and not any(outside)
 
 
 def in_effect(settings: Settings, *, editing: bool) -> dict[str, Any]:
     """The settings that bear on a run. Other models' tables do not, nor does a plain run's editor."""
     roles: list[Literal["agent", "editor", "judge"]] = ["agent", "editor", "judge"] if editing else ["agent"]
-    idle = _IN_THE_ROLES | {"concurrency"} | (set() if editing else _FOR_EDITING)
-    return settings.model_dump(exclude=idle) | {"models": [settings.for_model(role) for role in roles]}
+    ignored = _IN_THE_ROLES | {"concurrency"} | (set() if editing else _FOR_EDITING)
+    return settings.model_dump(exclude=ignored) | {"models": [settings.for_model(role) for role in roles]}
 
 
-def _is_same(earlier: RunFolder, wanted: Manifest) -> bool:
+def _is_same(made: Manifest, wanted: Manifest) -> bool:
     def setup(manifest: Manifest) -> tuple[object, ...]:
         settings = in_effect(manifest.settings, editing=manifest.command == "optimize")
         return manifest.command, settings, manifest.harness, manifest.feedback, manifest.recorded
 
-    if not (earlier.result.exists() and earlier.manifest_file.exists()):
-        return False
-    made = earlier.manifest()
-    return (
-        setup(made) == setup(wanted)
-        and earlier.load(Setup, "setup").versions["harnessopt"] == version("harnessopt")
-        and digest(made.task) == digest(wanted.task)
-    )
+    return setup(made) == setup(wanted) and digest(made.task) == digest(wanted.task)
 
 
 def _copy(earlier: RunFolder, run: RunFolder) -> None:

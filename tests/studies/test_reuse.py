@@ -1,6 +1,7 @@
 """The seeds of a study, and the runs that it takes from an earlier one."""
 
 import shutil
+import venv
 from pathlib import Path
 
 import pytest
@@ -92,6 +93,33 @@ def test_a_run_that_differs_in_anything_is_made_anew(tasks, server, tmp_path, ch
     assert len(plain) == (change != "editor")
 
 
+@pytest.mark.parametrize("outside", ["mount", "venv", "found venv", "agent"])
+def test_a_run_that_used_something_outside_its_folder_is_made_anew(tasks, server, tmp_path, outside):
+    options = {"tasks": tasks(1), "skip": CONTROLS, **server.options}
+    (place := tmp_path / "place").mkdir()
+    if outside == "agent":
+        (place / "mine.py").write_text("def work(job):\n    return 'Done.'\n", encoding="utf-8")
+        options["agents"] = f"python:{place / 'mine.py'}:work"
+    elif outside == "found venv":
+        project = next(Path(options["tasks"]).rglob("inputs"))
+        (project / "setup.py").touch()
+        venv.create(project / ".venv", symlinks=True)
+    else:
+        venv.create(place, symlinks=True)
+        options[outside] = place
+    (design := tmp_path / "grid.yaml").write_text("methods: [default]", encoding="utf-8")
+    first = study(design, out=tmp_path / "first", **options)
+    assert first.exit_code == 0, first.summary
+
+    def made(**where):
+        return [arm.reused for arm in study(design, dry_run=True, **where, **options).arms]
+
+    assert (made(reuse=first.out), made(out=first.out)) == ([0], [1])
+    second = study(design, reuse=first.out, out=tmp_path / "second", **options)
+    assert [(record.reused, record.failure) for record in records(second).values()] == [(False, None)]
+    assert any(note.startswith("No run was taken") for note in second.notes)
+
+
 def test_a_dry_run_learns_what_each_arm_costs_from_a_pilot(tmp_path):
     def fixed(arm, luck):
         return (0, 9000, 0.5) if arm.method.does == "optimize" else (0, 1000, 0.02)
@@ -102,7 +130,8 @@ def test_a_dry_run_learns_what_each_arm_costs_from_a_pilot(tmp_path):
     )
     arms = {arm.harness: arm for arm in study("self-edit", reuse=pilot, **options).arms if not arm.unseen}
     loop, reruns = arms["self-edited"], arms["best-of-n"]
-    assert (loop.basis, loop.reused, loop.tokens, loop.usd) == ("pilot", 1, (90_000, 90_000), (5, 5))
+    # The pilot has records but no run folders, so none of its runs can be taken.
+    assert (loop.basis, loop.reused, loop.tokens, loop.usd) == ("pilot", 0, (99_000, 99_000), (5.5, 5.5))
     assert (reruns.basis, reruns.reused, reruns.tokens[0]) == ("guess", 0, 11 * 25 * 1000)
 
 
