@@ -94,6 +94,11 @@ def test_a_plain_run_shows_its_guards_and_no_search(play):
     assert not {"edits", "selection", "cases"} & set(page.ids)
 
 
+def test_the_disclosure_card_gives_context_retention(play):
+    result, _ = play(lambda request: steps(request, bash("cat sales.csv"), "It has three rows."), "run")
+    assert "Context retention On average, 100% of the input files" in Page(result.out / "report.html").text
+
+
 def test_a_run_with_no_deliverable_ships_nothing(play):
     page = page_of(play(cast(narrates))[0])
     assert "Delivered Nothing." in page.text
