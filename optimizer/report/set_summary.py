@@ -54,7 +54,7 @@ def set_summary(path: Path, batch: Batch) -> Summary:
 
 
 def task_verdict(task: TaskOutcome) -> Verdict:
-    return trust(task.status, task.basis, doubted=bool(task.doubts))
+    return trust(task.status, task.basis, doubted=bool(task.doubts), below_full_marks=task.below_full_marks)
 
 
 def _advised(batch: Batch, holdout: Holdout) -> Verdict:
@@ -75,7 +75,8 @@ def _weakest(batch: Batch, delivered: list[TaskOutcome]) -> Verdict:
     if len(delivered) < len(batch.tasks):
         return Verdict("Partly delivered", "warn")
     basis = max((task.basis for task in delivered), key=list(_BASES).index)
-    return trust(batch.status, basis, doubted=any(task.doubts for task in delivered))
+    doubted, below = any(task.doubts for task in delivered), any(task.below_full_marks for task in delivered)
+    return trust(batch.status, basis, doubted=doubted, below_full_marks=below)
 
 
 def _remarks(batch: Batch) -> list[str]:
@@ -116,6 +117,8 @@ def _better(folder: RunFolder, batch: Batch, holdout: Holdout) -> Iterator[str]:
 
 def _bases(delivered: list[TaskOutcome]) -> Iterator[str]:
     """The weakest first, since the last may be folded away."""
+    if below := sum(task.below_full_marks for task in delivered):
+        yield f"Results below full marks in your metric or grading: {below} of {len(delivered)}."
     counts = Counter(task.basis for task in delivered)
     for basis in (basis for basis in reversed(_BASES) if basis in counts):
         yield f"Results {_BASES[basis]}: {counts[basis]} of {len(delivered)}."

@@ -30,7 +30,7 @@ def run_summary(attempts: Attempts, manifest: Manifest, rivals: dict[str, Rivalr
     doubted = bool(result.handover.doubts or result.handover.disputed)
     remarks = attempts.renamed(result.summary.partition(". ")[2])
     return Summary(
-        verdict=trust(result.status, result.basis, doubted=doubted),
+        verdict=trust(result.status, result.basis, doubted=doubted, below_full_marks=result.below_full_marks),
         headline=_headline(attempts, is_better=bool(first and first.evidence)),
         remarks=[remarks] if remarks else [],
         asked=manifest.by_number[attempts.number].task.instruction,
@@ -93,6 +93,8 @@ def _sure(attempts: Attempts, judge: str) -> Iterator[str]:
     holds = attempts.written_checks[winner.id]
     if result.status == "no_deliverable":
         yield "Do not use this result."
+    elif result.basis == "checked" and result.below_full_marks:
+        yield "Your own metric or grading scored it. A score is not a pass, so see whether it is enough."
     elif result.basis == "checked":
         yield "It was tested by your own check or grading."
     elif result.basis == "judged":

@@ -43,11 +43,12 @@ _BY_BASIS = {
 }
 
 
-def trust(status: str, basis: str, *, doubted: bool) -> Verdict:
-    """Only work that the user's own evidence vouches for, with nothing against it, is green."""
+def trust(status: str, basis: str, *, doubted: bool, below_full_marks: bool = False) -> Verdict:
+    """Only work that the user's own evidence vouches for in full, with nothing against it, is green."""
     if status in _WITHOUT_RESULT:
         return _WITHOUT_RESULT[status]
-    return Verdict(f"{_BY_BASIS[basis].label}, with doubts", "warn") if doubted else _BY_BASIS[basis]
+    verdict = Verdict("Scored", "plain") if basis == "checked" and below_full_marks else _BY_BASIS[basis]
+    return Verdict(f"{verdict.label}, with doubts", "warn") if doubted else verdict
 
 
 def agreement(confirmed_by: tuple[str, ...], attempts: int) -> str:

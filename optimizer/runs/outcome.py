@@ -6,7 +6,7 @@ from pathlib import Path
 from harness_components.edit import Edit, apply
 from optimizer.agents.workdir import copy_files
 from optimizer.disclosure import disclosure_card
-from optimizer.evaluate.evidence import known_merit
+from optimizer.evaluate.evidence import Findings, known_merit
 from optimizer.evaluate.pictures import unseen_inputs
 from optimizer.evaluate.sources.signals import doubts
 from optimizer.loop.records import (
@@ -30,6 +30,8 @@ from optimizer.support.text import listed, one_line
 from optimizer.trajectory.types import Rollout
 
 ONLY_WORDS = "The agent answered in words, and no file was made or changed."
+_FULL_MARKS = {"grading": (100,), "metric": (1, 100)}
+"""A metric states no scale, so the tops of both usual ones count."""
 _SENTENCES: dict[Status, str] = {
     "improved": "An attempt with edits that helped is delivered.",
     "better_rerun": "A later attempt is delivered, but no edit is to thank for it.",
@@ -79,6 +81,7 @@ def conclude(run: Run, number: str = "", *, error: str | None = None, waiting: s
         out=out,
         deliverables=deliverables,
         basis=selection.basis if selection else "unverified",
+        below_full_marks=bool(winner and _is_below_full_marks(run, winner)),
         handover=hand_over(member, winner, selection),
         harness=out / "harness",
         winner=winner and winner.id,
@@ -100,6 +103,11 @@ def conclude(run: Run, number: str = "", *, error: str | None = None, waiting: s
     )
     write_json(out / "result.json", result)
     return result
+
+
+def _is_below_full_marks(run: Run, rollout: Rollout) -> bool:
+    stored = (run.folder.find(Findings, f"{rollout.id}.{source}") for source in _FULL_MARKS)
+    return any(f.score not in _FULL_MARKS[f.source] for each in stored if each for f in each.findings)
 
 
 def _warnings(run: Run, member: Member) -> tuple[str, ...]:

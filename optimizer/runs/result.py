@@ -50,6 +50,8 @@ class Result(BaseModel, frozen=True):
     deliverables: tuple[Path, ...] = ()
     basis: Basis = "unverified"
     """The best evidence that vouches for what ships."""
+    below_full_marks: bool = False
+    """The user's metric or grading scored what ships, and gave it less than full marks."""
     handover: Handover = Handover()
     harness: Path | None = None
     winner: str | None = None

@@ -22,6 +22,7 @@ class TaskOutcome(BaseModel, frozen=True):
     """This task's folder, with its own result.json."""
     held_out: bool = False
     basis: Basis = "unverified"
+    below_full_marks: bool = False
     doubts: tuple[str, ...] = ()
     deliverables: tuple[Path, ...] = ()
     adopted: tuple[str, ...] = ()

@@ -45,7 +45,8 @@ def task_result(
     if result:
         disputed = [f"Attempts disagree on {dispute.point}." for dispute in result.handover.disputed]
         idle = [ONLY_WORDS] * (result.summary.startswith(ONLY_WORDS) and result.basis == "unverified")
-        known = {name: getattr(result, name) for name in ("deliverables", "adopted", "basis")}
+        copied = "deliverables", "adopted", "basis", "below_full_marks"
+        known = {name: getattr(result, name) for name in copied}
         outcome = outcome.model_copy(update={**known, "doubts": (*idle, *disputed, *result.handover.doubts)})
     return outcome, result
 

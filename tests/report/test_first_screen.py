@@ -3,7 +3,7 @@
 import pytest
 from months import ACT, helped_in, months, on_months
 from pages import Page
-from scenes import INSTRUCTION, TOTAL, cast, edit, narrates, prefers, says, sums, works, writes
+from scenes import INSTRUCTION, TOTAL, cast, edit, narrates, prefers, sales, says, sums, works, writes
 from scripted import ScriptedServer, bash, steps
 
 from optimizer import run
@@ -48,6 +48,26 @@ def test_a_checked_gain_is_told_in_the_files_own_words(play, told):
     )
     assert is_green(page)
     assert not [word for word in ("rollout", "probe", "reference") if word in page.top]
+
+
+@pytest.mark.parametrize(("score", "full"), [(0, False), (0.2, False), (40, False), (True, True), (100, True)])
+def test_a_metric_below_full_marks_is_not_a_green_success(play, told, score, full):
+    result, _ = play(cast(works), "run", metric=lambda task, workspace: score)
+    page = told(result, "It was tested by your own check" if full else "A score is not a pass")
+    assert is_green(page) == full
+
+
+def test_a_set_that_its_grading_marks_down_is_not_a_green_success(tmp_path, told):
+    right, wrong = (f"{{kind: number, file: total.txt, value: {value}}}" for value in (TOTAL, 1))
+    for name, checks in {"good": right, "half": f"{right}, {wrong}"}.items():
+        task = sales(tmp_path / "tasks" / name / "inputs").parent
+        (task / "task.md").write_text(INSTRUCTION, encoding="utf-8")
+        (task / "grading").mkdir()
+        (task / "grading" / "checks.yaml").write_text(f"checks: [{checks}]", encoding="utf-8")
+    with ScriptedServer(cast(works)) as server:
+        batch = run(tmp_path / "tasks", use_grading=True, out=tmp_path / "out", **server.options)
+    assert not is_green(told(batch, "Results below full marks in your metric or grading: 1 of 2."))
+    assert [is_green(Page(task.out / "report.html")) for task in batch.tasks] == [True, False]
 
 
 def test_a_win_by_a_tie_is_not_called_better_and_an_edit_left_out_says_why(play, told):
