@@ -48,4 +48,4 @@ def _no_room(folder: RunFolder, trouble: str) -> str:
 
 def _kept(folder: RunFolder) -> str:
     files = folder.rollout_folder(REFERENCE) / "files"
-    return f" The first rollout's work is in {files}." if folder.has_rollout(REFERENCE) else ""
+    return f" The first attempt's work is in {files}." if folder.has_rollout(REFERENCE) else ""

@@ -10,7 +10,7 @@ def answer(batch: Batch) -> list[str]:
     """The advice comes first, then its reason, and then the figures."""
     if not (holdout := batch.holdout):
         return []
-    return [*advice(batch, holdout), *_figures(holdout)]
+    return [*advice(batch, holdout), *_figures(batch, holdout)]
 
 
 def advice(batch: Batch, holdout: Holdout) -> tuple[str, str]:
@@ -43,17 +43,23 @@ def pay_back(holdout: Holdout) -> str:
     return f"The learning pays for itself after {runs}, in {holdout.pay_back_in}."
 
 
-def _figures(holdout: Holdout) -> list[str]:
+def _figures(batch: Batch, holdout: Holdout) -> list[str]:
     if holdout.before is None:
         return []
-    costs = f"{dollars(holdout.usd_before)} before, {dollars(holdout.usd_after)} after"
+    # Where nothing was learned, the starting harness's one run stands on both sides.
+    compared = bool(batch.adopted or batch.candidate)
+
+    def change(before: str, after: str) -> str:
+        return f"{before} before, {after} after" if compared else before
+
+    tally = f" ({holdout.better} better, {holdout.worse} worse, {holdout.tied} tied)" * compared
+    costs = change(dollars(holdout.usd_before), dollars(holdout.usd_after))
     rows = {
         "Held out": listed(holdout.instances),
-        measured(holdout): f"{holdout.before:g} before, {holdout.after:g} after, of 100 "
-        f"({holdout.better} better, {holdout.worse} worse, {holdout.tied} tied)",
+        measured(holdout): change(f"{holdout.before:g}", f"{holdout.after:g}") + f", of 100{tally}",
         "Measure": holdout.measure,
         **({"Cost a run": costs} if holdout.usd_before or holdout.usd_after else {}),
-        "Tokens a run": f"{holdout.tokens_before:,} before, {holdout.tokens_after:,} after",
+        "Tokens a run": change(f"{holdout.tokens_before:,}", f"{holdout.tokens_after:,}"),
         **({"Payback": pay_back(holdout)} if holdout.deploy else {}),
     }
     return [f"  {label:14}{text}" for label, text in rows.items()]

@@ -1,7 +1,7 @@
 """What a set of tasks hands back, as its `result.json` holds it."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, computed_field
 
@@ -99,6 +99,19 @@ class Batch(BaseModel, frozen=True):
     def adopted(self) -> tuple[str, ...]:
         """What `harness/` holds on top of the starting harness."""
         return tuple(each.name for each in self.components if each.standing != "left_out")
+
+    def moved_to(self, out: Path) -> Self:
+        """The same result, with its paths in the folder where the set now lies."""
+
+        def moved(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {name: moved(each) for name, each in value.items()}
+            if isinstance(value, tuple | list):
+                return [moved(each) for each in value]
+            is_inside = isinstance(value, Path) and value.is_relative_to(self.out)
+            return out / value.relative_to(self.out) if is_inside else value
+
+        return self.model_validate(moved(self.model_dump())) if out != self.out else self
 
     @property
     def exit_code(self) -> int:

@@ -39,7 +39,7 @@ class Slot(RunFolder):
         """A failure that left no result."""
 
     def outcome(self) -> Result | None:
-        return read_json(self.result, Result) if self.result.exists() else None
+        return read_json(self.result, Result).moved_to(self.path) if self.result.exists() else None
 
     @property
     def status(self) -> Status | None:

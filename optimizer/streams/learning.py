@@ -63,7 +63,7 @@ async def finish_set(
     folder: RunFolder, models: Models, progress: Progress | None, metric: Metric | None
 ) -> Batch:
     if folder.result.exists() and not (earlier := read_json(folder.result, Batch)).resumable:
-        return earlier
+        return earlier.moved_to(folder.path)
     for number, entry in (folder.find(Unread, "unread") or Unread()).entries.items():
         if folder.result.exists() and folder.manifest().by_number[number].error:
             with tempfile.TemporaryDirectory() as scratch:
@@ -159,7 +159,7 @@ def _components(run: Run) -> tuple[GeneralComponent, ...]:
         elif own:
             reason = f"{words(own[-1].verdict).capitalize()}. {one_line(own[-1].evidence, 120)}"
         else:
-            reason = "It came from the library." if edit.origin == "case" else "It had no probe of its own."
+            reason = "It came from the library." if edit.origin == "case" else "It had no trial of its own."
         if edit.name not in adopted:
             standing = "left_out"
             reason += " Its harness was not shown to hold on unseen instances." * (edit.name in accepted)

@@ -56,7 +56,7 @@ async def finish_stream(
     folder = StreamFolder(out)
     with locked(folder.path):
         if folder.result.exists() and not (earlier := read_json(folder.result, Batch)).resumable:
-            return earlier
+            return earlier.moved_to(folder.path)
         require_metric(folder.settings, metric)
         batch = await _Stream(folder, models, progress, after_run, metric).to_end()
     if batch.error:

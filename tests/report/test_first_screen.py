@@ -6,7 +6,7 @@ from pages import Page
 from scenes import INSTRUCTION, TOTAL, cast, edit, narrates, prefers, sales, says, sums, works, writes
 from scripted import ScriptedServer, bash, steps
 
-from optimizer import run
+from optimizer import optimize, resume, run
 from optimizer.cli.terminal import print_result
 from optimizer.recipes import Recipe
 from optimizer.report.diffs import first_change
@@ -180,6 +180,20 @@ def test_a_set_tells_its_gain_and_cost_and_shows_its_harness(tmp_path, told):
         for name in ("tools.md", "guardrails.md")
     )
     assert all("../../report.html" in Page(task.out / "report.html").links for task in batch.tasks)
+
+
+def test_a_set_that_learned_nothing_has_no_before_and_after(tmp_path):
+    batch, _ = on_months(tmp_path, cast(works), count=3, check="test -s total.txt")
+    assert "100, of 100\n" in batch.summary and " after" not in batch.summary
+
+
+@pytest.mark.parametrize("command", [run, optimize])
+def test_resuming_a_moved_set_tells_where_its_files_are_now(tmp_path, told, command):
+    batch, _ = on_months(tmp_path, cast(works), count=2, command=command)
+    again = resume(batch.out.rename(tmp_path / "moved"))
+    told(again, INSTRUCTION)
+    assert str(batch.out) not in again.model_dump_json()
+    assert [task.deliverables[0].is_file() for task in again.tasks] == [True, True]
 
 
 def test_a_set_of_plain_runs_is_as_sure_as_its_weakest_task(tmp_path, told):
