@@ -175,7 +175,10 @@ def _as_one_name(names: list[str]) -> str | None:
 def _bill(result: "Outcome") -> Rows:
     tokens = result.tokens
     roles = ", ".join(f"{role} {count:,}" for role, count in tokens.by_role.items() if count)
-    yield "Bill", cost(result.usd, tokens.total) + f" ({roles})" * bool(roles)
+    # A study bills each arm as if it had run alone, which is more than its answer says was spent.
+    shared = not isinstance(result, Result | Batch) and result.spent_tokens < tokens.total
+    how = f" ({roles})" * bool(roles) + ", without sharing runs" * shared
+    yield "Bill", cost(result.usd, tokens.total) + how
     if tokens.estimated_calls:
         yield "Bill", f"estimated for {counted(tokens.estimated_calls, 'call')} that reported no usage"
     if tokens.lost_calls:

@@ -60,17 +60,21 @@ class Found:
         changes = [each for each in self.about("ablation") if each.arm.method.topic == "ablation"]
         if not changes:
             return None
-        lead = changes[0]._replace(among=len(changes))
+        changes = [each for each in changes if each.arm.model == changes[0].arm.model]
+        changes = [each._replace(among=len(changes)) for each in changes]
+        # A smaller difference may stand out where the largest does not.
+        lead = _largest([each for each in changes if each.is_clear] or changes)
         tried = f"Of {counted(len(changes), 'change')} to how {self._model(lead.arm)} is optimized"
         if abs(lead.difference.gain.mean) < TIE:
-            headline = f"{tried}, none moved its score."
+            verdict = "none moved its score"
+        elif not lead.is_clear:
+            verdict = "none clearly mattered"
         else:
-            verdict = f"{lead.arm.name} mattered most" if lead.is_clear else "none clearly mattered"
-            headline = f"{tried}, {verdict}."
+            verdict = f"{lead.arm.name} {'mattered most' if lead is _largest(changes) else 'clearly mattered'}"
         ours, theirs = lead.scores
         scores = f"It scored {ours} under {lead.arm.name}, and {theirs} under {lead.against.name}."
         gain = self._gain()
-        return Finding([headline, *(gain.sentences[:1] if gain else []), scores], [lead])
+        return Finding([f"{tried}, {verdict}.", *(gain.sentences[:1] if gain else []), scores], [lead])
 
     def _gain(self) -> Finding | None:
         """Of the first two models, each with its first two editors, or one editor and a stream."""
@@ -99,7 +103,7 @@ class Found:
     def _wordings(self) -> Finding | None:
         if not (wordings := self.about("sensitivity")):
             return None
-        lead = wordings[0]._replace(among=len(wordings))
+        lead = _largest(wordings)._replace(among=len(wordings))
         arms = [lead.against, *(each.arm for each in wordings if each.against == lead.against)]
         own = {(arm.model, arm.name) for arm in arms}
         means = [c.score.mean for c in self.result.analysis.cells if c.score and (c.model, c.harness) in own]
@@ -115,13 +119,14 @@ class Found:
         if not self.compared:
             return None
         alike = [each for each in self.compared if each.claim.topic == self.compared[0].claim.topic]
-        lead = max(alike, key=lambda each: abs(each.difference.gain.mean))._replace(among=len(alike))
+        lead = _largest(alike)._replace(among=len(alike))
         other = f"{self._model(lead.against)} " * (lead.against.model != lead.arm.model)
         headline = (
             f"{self._model(lead.arm)} scored {lead.scores[0]} points of 100 under {lead.arm.name}, "
             f"and {other}{lead.scores[1]} under {lead.against.name}."
         )
-        return Finding([headline, "Both are plain runs, with no editor."], [lead])
+        plain = lead.arm.method.does == lead.against.method.does == "run"
+        return Finding([headline, *["Both are plain runs, with no editor."] * plain], [lead])
 
     def _alone(self) -> Finding:
         cell = next((cell for cell in self.result.analysis.cells if cell.score), None)
@@ -159,3 +164,7 @@ class Found:
         if editor == arm.model:
             return "after editing its own harness"
         return f"after {self.names.spoken(editor)} edited its harness"
+
+
+def _largest(compared: Sequence[Compared]) -> Compared:
+    return max(compared, key=lambda each: abs(each.difference.gain.mean))

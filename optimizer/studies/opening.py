@@ -118,5 +118,5 @@ def _cost_in_all(result: StudyResult) -> str:
         money = "; prices are unknown" if None in (usd, result.usd) else " and cost no money"
         return f"The study used {counted(result.spent_tokens, 'token')}{money}{grading}."
     is_less = (result.usd or 0) > (usd or 0) and dollars(result.usd) != dollars(usd)
-    alone = f" ({dollars(result.usd)} had no runs been shared)" if is_less else ""
+    alone = f" ({dollars(result.usd)} without sharing runs)" if is_less else ""
     return f"The study cost {dollars(usd)}{grading}{alone}."

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -85,6 +86,23 @@ def test_the_largest_of_several_differences_must_stand_out_of_them_all(concluded
     result = concluded("sensitivity", **ONE)
     assert result.opening.lines[0].verdict == "lower"
     assert result.opening.certainty == "unclear" and "allowing for 5 comparisons" in result.opening.trust
+
+
+@pytest.mark.parametrize(
+    ("design", "steady", "wild", "said"),
+    [
+        ("methods: [optimized, no-merge, no-probe, no-scopes]", "no-merge", "no-probe", "no-merge clearly mattered"),
+        ("sensitivity", "polite", "spaced", "moved the score most was spaced"),
+    ],
+)
+def test_a_small_steady_difference_is_told_apart_from_a_large_unsteady_one(concluded, design, steady, wild, said):
+    swings = cycle([0, 100, 0])
+
+    def outcome(arm, luck):
+        score = next(swings) if arm.name == wild else 48 + luck.random() if arm.name == steady else 50
+        return score, 100, 0.1
+
+    assert said in concluded(design, outcome, **ONE).summary.replace("\n", " ")
 
 
 def test_a_small_grid_shows_no_fragility_and_no_impossible_interval(concluded):
