@@ -70,7 +70,9 @@ class Found:
         elif not lead.is_clear:
             verdict = "none clearly mattered"
         else:
-            verdict = f"{lead.arm.name} {'mattered most' if lead is _largest(changes) else 'clearly mattered'}"
+            verdict = (
+                f"{lead.arm.name} {'mattered most' if lead is _largest(changes) else 'clearly mattered'}"
+            )
         ours, theirs = lead.scores
         scores = f"It scored {ours} under {lead.arm.name}, and {theirs} under {lead.against.name}."
         gain = self._gain()

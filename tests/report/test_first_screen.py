@@ -50,7 +50,9 @@ def test_a_checked_gain_is_told_in_the_files_own_words(play, told):
     assert not [word for word in ("rollout", "probe", "reference") if word in page.top]
 
 
-@pytest.mark.parametrize(("score", "full"), [(0, False), (0.2, False), (40, False), (True, True), (100, True)])
+@pytest.mark.parametrize(
+    ("score", "full"), [(0, False), (0.2, False), (40, False), (True, True), (100, True)]
+)
 def test_a_metric_below_full_marks_is_not_a_green_success(play, told, score, full):
     result, _ = play(cast(works), "run", metric=lambda task, workspace: score)
     page = told(result, "It was tested by your own check" if full else "A score is not a pass")

@@ -91,11 +91,18 @@ def test_the_largest_of_several_differences_must_stand_out_of_them_all(concluded
 @pytest.mark.parametrize(
     ("design", "steady", "wild", "said"),
     [
-        ("methods: [optimized, no-merge, no-probe, no-scopes]", "no-merge", "no-probe", "no-merge clearly mattered"),
+        (
+            "methods: [optimized, no-merge, no-probe, no-scopes]",
+            "no-merge",
+            "no-probe",
+            "no-merge clearly mattered",
+        ),
         ("sensitivity", "polite", "spaced", "moved the score most was spaced"),
     ],
 )
-def test_a_small_steady_difference_is_told_apart_from_a_large_unsteady_one(concluded, design, steady, wild, said):
+def test_a_small_steady_difference_is_told_apart_from_a_large_unsteady_one(
+    concluded, design, steady, wild, said
+):
     swings = cycle([0, 100, 0])
 
     def outcome(arm, luck):
