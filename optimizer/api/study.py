@@ -52,8 +52,8 @@ async def astudy(
         earlier = folder.plan()
         if not earlier.is_same_study(plan):
             raise UsageError(
-                f"{folder.path} holds a study with other settings. Finish it with `harnessopt resume`, or "
-                "name another --out."
+                f"{folder.path} holds a study with other settings or task files. Finish it with "
+                "`harnessopt resume`, or name another --out."
             )
         plan = earlier.model_copy(update={"reuse": plan.reuse or earlier.reuse})
     else:

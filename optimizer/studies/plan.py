@@ -82,10 +82,11 @@ class Plan(BaseModel, frozen=True):
 
     def is_same_study(self, other: "Plan") -> bool:
         """Whether the command that made the one plan may resume the other."""
-        idle: dict[str, Any] = dict.fromkeys(("version", "id", "pairs", "reuse"), True)
-        idle["tasks"] = {"__all__": {"digest": True, "unseen": {"digest"}}}
-        idle["arms"] = {"__all__": {"method": {"description"}}}
-        return self.model_dump(mode="json", exclude=idle) == other.model_dump(mode="json", exclude=idle)
+        ignored: dict[str, Any] = dict.fromkeys(("version", "id", "pairs", "reuse"), True)
+        ignored["arms"] = {"__all__": {"method": {"description"}}}
+        if 1 in (self.version, other.version):  # It recorded nothing of the tasks' content.
+            ignored["tasks"] = {"__all__": {"digest": True, "unseen": {"digest"}}}
+        return self.model_dump(mode="json", exclude=ignored) == other.model_dump(mode="json", exclude=ignored)
 
     def first_arm(self, model: str, does: str, unseen: bool) -> Arm | None:
         return next(

@@ -120,6 +120,14 @@ def test_a_run_that_used_something_outside_its_folder_is_made_anew(tasks, server
     assert any(note.startswith("No run was taken") for note in second.notes)
 
 
+def test_a_changed_task_does_not_get_the_answer_of_the_study_before_it(tasks, tmp_path):
+    options = {"tasks": tasks(1), "model": "openai/weak"}
+    out = recorded(tmp_path / "out", "sensitivity", **options)
+    next(Path(options["tasks"]).rglob("note-0.txt")).write_text("More.", encoding="utf-8")
+    with pytest.raises(UsageError, match="other settings or task files"):
+        study("sensitivity", out=out, **options)
+
+
 def test_a_dry_run_learns_what_each_arm_costs_from_a_pilot(tmp_path):
     def fixed(arm, luck):
         return (0, 9000, 0.5) if arm.method.does == "optimize" else (0, 1000, 0.02)
