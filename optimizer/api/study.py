@@ -19,7 +19,7 @@ from optimizer.studies.forecast import Forecast, forecast
 from optimizer.studies.outcome import StudyResult
 from optimizer.studies.plan import Plan, make_plan
 from optimizer.studies.reuse import require_studies
-from optimizer.studies.watching import Teller
+from optimizer.studies.watching import StudyProgress
 from optimizer.support.extras import require_studies_extra
 from optimizer.support.json_files import write_json
 
@@ -77,8 +77,8 @@ async def carry_out(
         # Connecting would take seconds, want the keys, and start any embedded model.
         with locked(folder.path):
             return _conclude(folder, plan, None)
-    teller = Teller(plan.name, sum(len(group.arms) for group in plan.groups()), progress)
-    opening: AbstractAsyncContextManager[Place] = here(plan, teller.relay)
+    study_progress = StudyProgress(plan.name, sum(len(group.arms) for group in plan.groups()), progress)
+    opening: AbstractAsyncContextManager[Place] = here(plan, study_progress.relay)
     if cluster:
         from optimizer.studies.cluster import on_cluster
 
@@ -88,7 +88,7 @@ async def carry_out(
             if plan.library and not folder.plan_file.exists():
                 _snapshot(Library(plan.library).path, folder.frozen_library)
             write_json(folder.plan_file, plan)
-            execution = Execution(folder, plan, place, teller, write_inner_page)
+            execution = Execution(folder, plan, place, study_progress, write_inner_page)
             try:
                 await execution.run(concurrency or plan.grading.concurrency)
             finally:

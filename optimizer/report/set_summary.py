@@ -80,7 +80,7 @@ def _weakest(batch: Batch, delivered: list[TaskOutcome]) -> Verdict:
 
 
 def _remarks(batch: Batch) -> list[str]:
-    """In the stored summary, they follow the line that counts the tasks."""
+    """The lines of the stored summary that follow the count of the tasks."""
     count = f"{counted(len(batch.tasks), 'task')}:"
     return next((part for part in batch.summary.split("\n\n") if part.startswith(count)), "").splitlines()[1:]
 

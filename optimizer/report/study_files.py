@@ -31,7 +31,7 @@ def write_markdown(folder: Path, result: StudyResult, opening: Opening, scrub: S
         return "\n".join(f"- {text(sentence)}" for sentence in sentences)
 
     def tables(analysis: Analysis | None) -> str:
-        # Less its title, and a level down.
+        # Its title is left out, and its headings go one level down.
         return render_analysis(analysis).partition("\n\n")[2].replace("\n## ", "\n### ") if analysis else ""
 
     headline, *answer = map(text, opening.paragraphs)

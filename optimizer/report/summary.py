@@ -63,7 +63,7 @@ def _headline(attempts: Attempts, *, is_better: bool) -> str:
 
 
 def _delivered(attempts: Attempts) -> Iterator[str]:
-    """What the list of files does not say by itself."""
+    """Remarks on the delivered files, to stand beside their names."""
     result, winner = attempts.result, attempts.winner
     if not result.deliverables and not (winner and winner.deleted):
         yield "Nothing."

@@ -44,10 +44,11 @@ def task_result(
     )
     if result:
         disputed = [f"Attempts disagree on {dispute.point}." for dispute in result.handover.disputed]
-        idle = [ONLY_WORDS] * (result.summary.startswith(ONLY_WORDS) and result.basis == "unverified")
+        only_words = [ONLY_WORDS] * (result.summary.startswith(ONLY_WORDS) and result.basis == "unverified")
         copied = "deliverables", "adopted", "basis", "below_full_marks"
         known = {name: getattr(result, name) for name in copied}
-        outcome = outcome.model_copy(update={**known, "doubts": (*idle, *disputed, *result.handover.doubts)})
+        doubts = *only_words, *disputed, *result.handover.doubts
+        outcome = outcome.model_copy(update={**known, "doubts": doubts})
     return outcome, result
 
 

@@ -9,7 +9,7 @@ from optimizer.models.ledger import Bill
 from optimizer.models.model import Model
 
 
-class Share(Budget):
+class BudgetShare(Budget):
     """Counts the run's own spending, and asks the stream's budget before every call."""
 
     def __init__(self, whole: Budget, counted: Bill) -> None:

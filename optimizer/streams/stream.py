@@ -24,7 +24,7 @@ from optimizer.streams.entries import Entry
 from optimizer.streams.folder import Plan, Slot, StreamFolder, bill_of
 from optimizer.streams.general import assemble
 from optimizer.streams.outcome import TaskResult, task_result, write_batch
-from optimizer.streams.share import Share
+from optimizer.streams.share import BudgetShare
 from optimizer.support.json_files import read_json, write_json
 
 _MODEL_FAILURES_IN_A_ROW = 3
@@ -153,7 +153,7 @@ class _Stream:
                     expected=entry.expected,
                 )
             await asyncio.to_thread(slot.share_task, self.folder.shared)
-        share = Share(self.budget, bill_of([slot.ledger]))
+        share = BudgetShare(self.budget, bill_of([slot.ledger]))
         try:
             result = await finish(slot, self.models, self.progress, budget=share, metric=self.metric)
         finally:

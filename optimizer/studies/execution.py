@@ -22,7 +22,7 @@ from optimizer.studies.grading import finished_harness
 from optimizer.studies.plan import Plan, RunGroup
 from optimizer.studies.reuse import EarlierRuns
 from optimizer.studies.runner import GroupRunner
-from optimizer.studies.watching import Teller
+from optimizer.studies.watching import StudyProgress
 
 _AT_ONCE = 4
 _FAILURES_IN_A_ROW = 5
@@ -57,7 +57,7 @@ class Execution:
     folder: StudyFolder
     plan: Plan
     place: Place
-    teller: Teller
+    progress: StudyProgress
     after_run: Callable[[RunFolder], None]
     """Is called on this machine with the folder of each run that was attempted."""
     sharing: defaultdict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
@@ -117,7 +117,7 @@ class Execution:
         """Report the group's runs, and say whether all have a score."""
         records = {arm.id: self.folder.record(group, arm) for arm in group.arms}
         for id, record in records.items():
-            self.teller.count(group.id + id, record, new=id in pending)
+            self.progress.count(group.id + id, record, new=id in pending)
             # A run that had failed before does not count, or a resumed study could never get past it.
             self.failures[id] = self.failures[id] + (pending[id] == NOT_RUN) if record.failure else 0
             if self.failures[id] >= _FAILURES_IN_A_ROW:

@@ -79,7 +79,7 @@ class Found:
         return Finding([f"{tried}, {verdict}.", *(gain.sentences[:1] if gain else []), scores], [lead])
 
     def _gain(self) -> Finding | None:
-        """Of the first two models, each with its first two editors, or one editor and a stream."""
+        """To stay short, it tells of two models at most, and for each of two ways to optimize."""
         by_start: dict[str, dict[tuple[str, bool], Compared]] = {}
         for each in self.compared:
             if each.is_loops_gain:

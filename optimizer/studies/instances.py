@@ -19,7 +19,7 @@ class Instance(BaseModel, frozen=True):
     name: str
     family: str
     digest: str = ""
-    """Of a task that is not built in. Its name is a path, which must not decide its seeds."""
+    """A hash of the content of a task that is not built in. Its seeds come from this, not from its path."""
 
 
 class StudyTask(Instance, frozen=True):

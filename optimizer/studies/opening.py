@@ -12,7 +12,7 @@ from optimizer.studies.summary import summarize
 from optimizer.support.text import counted, dollars, one_line
 
 _MOST_WORDS = 270
-"""Of 300. The terminal adds the bill and where the files are."""
+"""The terminal adds the bill and where the files are, and the whole must stay within 300 words."""
 _MOST_LINES = 8
 _MATCHED = 0.9
 """Reruns that got less than this share of the loop's cost are not called equal in cost."""

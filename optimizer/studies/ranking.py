@@ -27,7 +27,7 @@ def rank(plan: Plan, rows: Rows) -> Ranking | None:
     frozen = _reversal(
         first(plan.weak, "run", True), first(plan.weak, "frozen", True), first(plan.strong, "run", True)
     )
-    tokens, usd = mean_cost(optimized, "tokens"), mean_cost(optimized, "usd")
+    tokens, usd = _mean_cost(optimized, "tokens"), _mean_cost(optimized, "usd")
     scores = [row.score for row in first(plan.weak, "frozen", True) if row.score is not None]
     worthless = BreakEven(unit="tokens", runs="never", reason="the frozen harness scored 0 on every instance")
     return Ranking(
@@ -41,7 +41,7 @@ def rank(plan: Plan, rows: Rows) -> Ranking | None:
     )
 
 
-def mean_cost(rows: Sequence[ResultRow], unit: Literal["tokens", "usd"]) -> float | None:
+def _mean_cost(rows: Sequence[ResultRow], unit: Literal["tokens", "usd"]) -> float | None:
     costs = [getattr(row, unit) for row in rows if row.score is not None]
     return fmean(costs) if costs and None not in costs else None
 

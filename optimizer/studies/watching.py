@@ -8,7 +8,7 @@ from optimizer.studies.folder import Record
 
 
 @dataclass
-class Teller:
+class StudyProgress:
     study: str
     total: int
     progress: Progress | None
