@@ -16,7 +16,7 @@ from harness_components.harness import Harness
 from office_tasks.task import Task
 from optimizer.errors import HarnessoptError, UsageError
 from optimizer.sandbox.gather import RUN_MARKER, gathered
-from optimizer.sandbox.links import link_through, link_unchanged
+from optimizer.sandbox.links import link_through, link_unchanged, unlock_unlinked
 from optimizer.settings import Settings
 from optimizer.support.json_files import Record, read_json, write_json
 from optimizer.trajectory.types import Rollout, Trajectory
@@ -196,6 +196,11 @@ class RunFolder:
     def share_task(self, pool: Path) -> None:
         """Store once the inputs that the runs of one stream or study have in common. Call it on a new run."""
         link_through(self.path / "task", pool)
+
+    def mend_after_copying(self, number: str, inputs: Path | None) -> None:
+        """Call it before work on an instance, since the folder may be a copy that lost its hard links."""
+        if inputs and (workspaces := list(self.path.glob(f"rollouts/{key_on(number, '*')}/files"))):
+            unlock_unlinked(inputs, workspaces)
 
     def _move_in(self, member: Member, place: Path) -> Member:
         def move(name: str, copy: Path) -> Path:

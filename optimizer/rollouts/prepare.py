@@ -25,7 +25,7 @@ _MOST_OFFICE_FILES = 20
 
 
 async def prepare(run: Run) -> None:
-    """A `run` makes no call here."""
+    """Only an optimization calls a model here. A plain run does not."""
     settings, optimizing = run.settings, run.manifest.command == "optimize"
     network = settings.allow_network, settings.search_provider, settings.allow_addresses
     instances = [
@@ -34,6 +34,8 @@ async def prepare(run: Run) -> None:
         if not each.error
         for cache in [run.folder.state / key_on(number, "web")]
     ]
+    for each in instances:
+        run.folder.mend_after_copying(each.name, each.task.inputs)
     held_out = run.manifest.held_out
     run.dropped = [each for each in instances if run.manifest.by_number[each.name].late]
     run.instances = [each for each in instances if each.name not in held_out and each not in run.dropped]

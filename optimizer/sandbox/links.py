@@ -1,12 +1,13 @@
 """Store a file once, however many finished folders hold it.
 
-Such a file has a hard link in each, and is read-only. No command ever works in a folder that holds one:
-it gets a copy. The user's own files and what is handed over are never linked. Where the file system has
+Such a file has a hard link in each, and is read-only. A command never works in a folder that holds one,
+but in a copy. The user's own files and what is handed over are never linked. Where the file system has
 no hard links, every folder keeps its own copy.
 """
 
 import os
 import stat
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,12 +34,11 @@ def link_unchanged(folder: Path, original: Path) -> None:
     originals, draft = dict(walk(original)), _draft(folder)
     for name, status in walk(folder):
         old, new, given = f"{original}/{name}", f"{folder}/{name}", originals.get(name)
-        if given and _looks_unchanged(status, given) and same_bytes(old, new, status.st_size):
-            try:
-                _link(old, draft, given)
-            except OSError:
-                continue
-            os.replace(draft, new)  # noqa: PTH105
+        if given and _looks_unchanged(status, given):
+            with suppress(OSError):  # Then the folder keeps its own copy.
+                if same_bytes(old, new, status.st_size):
+                    _link(old, draft, given)
+                    os.replace(draft, new)  # noqa: PTH105
 
 
 def link_through(folder: Path, pool: Path) -> None:
@@ -61,6 +61,23 @@ def unshare(folder: Path) -> None:
         if stat.S_ISREG(status.st_mode) and status.st_nlink > 1 and os.access(path, os.R_OK):
             copy_work(path, draft, status)
             Path(draft).replace(path)
+
+
+def unlock_unlinked(original: Path, folders: Iterable[Path]) -> None:
+    """Make writable again the files that lost their links to `original`, as they do in a zip or `cp -r`.
+
+    Otherwise they would pass for files that an agent made read-only, and a check's copy would be so too.
+    """
+    names = [name for name, status in walk(original) if _has_lost_links(status)]
+    for folder in (*folders, original) if names else ():  # The original is last, in case of a kill.
+        entries = dict(walk(folder))
+        for name in names:
+            if name in entries and _has_lost_links(entries[name]):
+                (folder / name).chmod(plain_mode(entries[name]))
+
+
+def _has_lost_links(status: os.stat_result) -> bool:
+    return stat.S_ISREG(status.st_mode) and status.st_nlink == 1 and not status.st_mode & stat.S_IWUSR
 
 
 def _looks_unchanged(status: os.stat_result, given: os.stat_result) -> bool:

@@ -141,6 +141,25 @@ def test_a_copied_run_that_lost_its_links_goes_on(play, terms, tmp_path):
     assert result.status == "improved" and (result.rollouts[-1].files / "terms.txt").read_text() == TERMS
 
 
+def test_a_check_can_write_to_an_input_also_in_a_run_that_lost_its_links(terms, tmp_path):
+    def agent(request):
+        return steps(request, bash(f"{ADD_UP}; chmod 444 total.txt"), "Done.")
+
+    def interrupt(event):
+        if event.state == "done":
+            raise KeyboardInterrupt
+
+    options = {
+        "input": terms.parent,
+        "check": "test $(stat -c %a terms.txt total.txt | tr -d '\\n') = 644444",
+    }
+    with ScriptedServer(agent) as server:
+        with pytest.raises(KeyboardInterrupt):
+            optimizer.run(INSTRUCTION, out=tmp_path / "out", progress=interrupt, **options, **server.options)
+        result = optimizer.resume(shutil.copytree(tmp_path / "out", tmp_path / "moved"))
+    assert (result.status, result.basis) == ("completed", "checked")
+
+
 @pytest.mark.parametrize("command", ["run", "optimize"])
 def test_a_set_stores_a_shared_input_once(play, terms, tmp_path, command):
     for month in ("april", "may"):
