@@ -4,7 +4,7 @@ import os
 import re
 import warnings
 from collections.abc import Collection, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -16,28 +16,41 @@ _ROUTE = re.compile(r"(?<=/)(converse|invoke|responses|o_series|gpt5_series|[a-z
 _ASKED_FOR_FACTS = ("ollama", "ollama_chat", "huggingface", "lemonade")
 """To price a model of these, litellm would call a server at its default address."""
 _ANY_PRICE = {"input_cost_per_token": 1e-9, "output_cost_per_token": 1e-9}
-"""Spares litellm a vain search, after each call, for an unknown model's price. It never reaches the bill."""
+"""Without a price, litellm searches its table after each call to an unknown model. Our bill ignores this."""
 
 
 @cache
 def litellm() -> Any:
     """Imported late, because it takes seconds, and told first not to go online or read `.env`."""
-    os.environ.update(
-        LITELLM_LOCAL_MODEL_COST_MAP="True",
-        LITELLM_OFFLINE_MODE="true",
-        LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True",
-        LITELLM_MODE="PRODUCTION",
-    )
-    # It would copy each conversation to shorten its pictures, for a log that nothing reads.
-    os.environ.setdefault("MAX_BASE64_LENGTH_FOR_LOGGING", "0")
-    # Its warnings are about its own insides, and would land amid the user's progress lines.
-    os.environ.setdefault("LITELLM_LOG", "ERROR")
+    # This one stays set, because litellm reads it again whenever it could download something.
+    os.environ["LITELLM_OFFLINE_MODE"] = "true"
+    settings = {
+        "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+        "LITELLM_MODE": "PRODUCTION",
+        # It would copy each conversation to shorten its pictures, for a log that nothing reads.
+        "MAX_BASE64_LENGTH_FOR_LOGGING": os.environ.get("MAX_BASE64_LENGTH_FOR_LOGGING", "0"),
+        # Its warnings are about its own insides, and would land amid the user's progress lines.
+        "LITELLM_LOG": os.environ.get("LITELLM_LOG", "ERROR"),
+    }
     warnings.filterwarnings("ignore", message=".*`ReadOnly` qualifier")
-    with lasting_objects():
+    with _variables(settings), lasting_objects():
         import litellm as module
 
     module.suppress_debug_info = True
     return module
+
+
+@contextmanager
+def _variables(settings: dict[str, str]) -> Iterator[None]:
+    """They are put back afterwards, so that the calling program's own processes do not inherit them."""
+    usual = {name: os.environ[name] for name in settings if name in os.environ}
+    os.environ.update(settings)
+    try:
+        yield
+    finally:
+        for name in settings.keys() - usual:
+            os.environ.pop(name, None)
+        os.environ.update(usual)
 
 
 @cache

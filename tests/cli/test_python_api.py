@@ -1,10 +1,15 @@
 """What holds for the API's functions alike."""
 
 import gc
+import json
+import os
 import pickle
+import subprocess
+import sys
 
 import pytest
 from scenes import cast, works
+from scripted import ScriptedServer
 
 import optimizer
 
@@ -31,3 +36,26 @@ def test_a_run_leaves_the_garbage_collector_as_it_was(play):
     before = gc.get_threshold(), gc.isenabled()
     play(cast(works))
     assert (gc.get_threshold(), gc.isenabled()) == before
+
+
+HOST = """
+import gc, json, os, sys
+import optimizer
+from optimizer.models.provider import litellm
+
+gc.freeze()
+before = dict(os.environ)
+prices = set(litellm().model_cost)
+result = optimizer.run("Say hello.", **json.loads(sys.argv[1]))
+assert result.tokens.total and result.usd is None and set(litellm().model_cost) == prices
+assert gc.get_freeze_count()
+assert dict(os.environ) == before | {"LITELLM_OFFLINE_MODE": "true"}
+"""
+
+
+def test_a_calling_program_keeps_its_variables_its_frozen_objects_and_litellms_prices(tmp_path):
+    (tmp_path / ".env").write_text("FROM_A_FILE=1", encoding="utf-8")
+    env = {name: value for name, value in os.environ.items() if not name.startswith("LITELLM_")}
+    with ScriptedServer(lambda _: "Hello.") as server:
+        command = [sys.executable, "-c", HOST, json.dumps(server.options)]
+        subprocess.run(command, cwd=tmp_path, env=env | {"LITELLM_MODE": "DEV"}, check=True)
