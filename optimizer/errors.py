@@ -31,7 +31,7 @@ class BudgetSpentError(HarnessoptError):
 @contextmanager
 def task_errors() -> Iterator[None]:
     """Report a task that cannot be found, read or written as a wrong call."""
-    from office_tasks.task import TaskError  # brings pydantic, which listing has no use for
+    from office_tasks.task import TaskError  # Imported late, because pydantic slows the start.
 
     try:
         yield

@@ -5,6 +5,7 @@ from pydantic import BaseModel, Field
 from harness_components.harness import Kind
 
 MOST_RERUNS = 50
+"""A recipe that reruns the starting harness ends after this many rounds, whatever it has spent."""
 
 
 class Recipe(BaseModel, frozen=True, extra="forbid"):

@@ -1,8 +1,8 @@
 """Answers a rollout's guard events inside the sandbox, so that Python starts once and not for each event.
 
 Standard input is a socket, with one line of JSON each way for an event. Each guard runs in a fork of its
-own, so it keeps no state and cannot change what the next one sees. Stock guards do neither, so a harness
-that has no others does without the forks. This file needs only guard_host.py beside it.
+own, so it keeps no state and cannot change what the next one sees. The stock guards are known to keep and
+change nothing, so a harness with no others needs no forks. This file needs only guard_host.py beside it.
 """
 
 import ast
@@ -39,7 +39,7 @@ def serve(ask: Callable[[Path, dict[str, Any]], bytes]) -> None:
 
 
 def _in_place(guard: Path, event: dict[str, Any]) -> bytes:
-    filecmp.clear_cache()
+    filecmp.clear_cache()  # It would miss a change that keeps a file's size and time.
     return json.dumps(answer(guard, dict(event))).encode("ascii")
 
 

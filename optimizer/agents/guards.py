@@ -126,7 +126,7 @@ class Guards:
 
 
 def _has_only_stock_guards(harness: Harness) -> bool:
-    """By their text: a guard that was edited keeps its name."""
+    """They are compared by their text, since a guard that was edited keeps its name."""
     ours = {text for edit in stock() for text in edit.files.values()}
     return ours.issuperset(harness.of_kind("guard").values())
 

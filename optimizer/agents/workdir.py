@@ -98,9 +98,10 @@ class Workdir:
 
     @cached_property
     def settings_above(self) -> list[Path]:
-        """The originals of the inputs' settings, where the run lies inside the project that it works on.
+        """The project's own settings files, if the run folder lies inside the project that it works on.
 
         pytest opens these in every folder above its own, and fails on one that it can see but not read.
+        Only a file that equals one of the inputs counts, so the agent is shown nothing new.
         """
         found = []
         for path in (folder / name for folder in self.folder.parents for name in _PROJECT_SETTINGS):

@@ -1,7 +1,7 @@
 """Limits in tokens and dollars that hold however many calls are in flight."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from optimizer.errors import BudgetSpentError
@@ -36,14 +36,11 @@ class Budget:
         self._kept_back = min(tokens, (self._token_limit or 0) / 2), min(usd, (self._usd_limit or 0) / 2)
 
     @asynccontextmanager
-    async def reserve(
-        self, model: Model, count_input: Callable[[], int], max_tokens: int
-    ) -> AsyncIterator[int]:
+    async def reserve(self, model: Model, input_tokens: int, max_tokens: int) -> AsyncIterator[int]:
         """Hold back the most that a call can cost, and give the reply length that the budget allows."""
         if self._token_limit is None and self._usd_limit is None:
             yield max_tokens
             return
-        input_tokens = count_input()
         while not self._fits(hold := cost(model, input_tokens, max_tokens)):
             if self._held:
                 self._released.clear()

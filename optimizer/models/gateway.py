@@ -138,7 +138,7 @@ class Gateway:
         while True:
             # Thinking that a server counts apart may not be bound by `max_tokens`.
             thinking = endpoint.extra_thinking
-            async with self.budget.reserve(model, lambda: size, call.max_tokens + thinking) as allowed:
+            async with self.budget.reserve(model, size, call.max_tokens + thinking) as allowed:
                 if thinking < endpoint.extra_thinking:
                     continue  # A reply that came while this call waited shows that more must be held back.
                 if (longest := allowed - thinking) < min(call.max_tokens, SHORTEST_USEFUL_REPLY):

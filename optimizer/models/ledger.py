@@ -108,6 +108,7 @@ def total_bill(bills: Sequence[Bill]) -> Bill:
 
 class Ledger:
     def __init__(self, path: Path) -> None:
+        # `open_ledger` opens and closes it in other threads than the one that uses it.
         self._db = sqlite_utils.Database(sqlite3.connect(path, check_same_thread=False))
         if self._db.execute("pragma user_version").fetchone()[0] > _VERSION:
             raise UsageError(f"{path} was written by a newer harnessopt; upgrade to open it")
@@ -185,8 +186,8 @@ class Ledger:
         new = [row for row in rows if row["state"] == "done" and row["key"] not in booked]
         self._calls.insert_all({**row, "id": None, "shared": 1, "request": None} for row in new)
 
-    def bill(self, under: str = "", holding: str = "") -> tuple[Tokens, float | None]:
-        """Tokens and dollars; the dollars are None if any call has no known price."""
+    def bill(self, under: str = "", holding: str = "") -> Bill:
+        """For the calls that `rows` gives."""
         rows = self.rows(under, holding)
         done, lost = ([row for row in rows if row["state"] == state] for state in ("done", "lost"))
         by_role: Counter[str] = Counter(agent=0, editor=0)

@@ -34,17 +34,17 @@ def is_shared(status: os.stat_result) -> bool:
 
 
 def copy_input(source: str, target: str, status: os.stat_result) -> None:
-    """Writable, whatever the source is."""
+    """The copy is writable, even if the source is not."""
     _copy(source, target, status, plain_mode(status))
 
 
 def copy_work(source: str, target: str, status: os.stat_result) -> None:
-    """With the mode that the agent left it in."""
+    """The copy has the mode that the agent gave the file, without the write protection of a shared one."""
     _copy(source, target, status, plain_mode(status) if is_shared(status) else stat.S_IMODE(status.st_mode))
 
 
 def copy_inputs(source: Path | None, target: Path, copy: Copier = copy_input) -> None:
-    """Fill `target` from a whole folder. The user's own go through `gather` first."""
+    """Fill `target` from a whole folder. A folder of the user's must go through `gather` instead."""
     copy_entries(source or target, dict(walk(source)) if source else {}, target, copy)
 
 
@@ -71,7 +71,7 @@ def copy_entries(root: Path, entries: Listing, target: Path, copy: Copier = copy
 
 
 def _copy(source: str, target: str, status: os.stat_result, mode: int) -> None:
-    """Never into a file that exists, since that could be a shared one."""
+    """It fails if the target exists, since that could be a shared file."""
     with open(source, "rb", buffering=0) as old, open(target, "xb") as new:  # noqa: PTH123
         shutil.copyfileobj(old, new, min(status.st_size + 1, _CHUNK))
         new.flush()

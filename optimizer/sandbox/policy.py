@@ -60,7 +60,7 @@ class Policy:
         if not cwd.is_dir():
             raise HarnessoptError(f"Cannot run a command in {cwd}: there is no such folder.")
         changeable = [cwd, scratch, *(path.absolute() for path in access.writable)]
-        spell = cache(_spellings)  # For this command alone: links change between commands.
+        spell = cache(_spellings)  # Cached for this command alone, since links may change.
         writable = _granted([scratch, *access.writable], changeable, spell)
         readable = self._system + (self._network if access.network else [])
         readable += _granted([cwd, *access.readable, *access.programs], changeable, spell)

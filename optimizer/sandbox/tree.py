@@ -76,7 +76,7 @@ def open_regular(path: Path | str) -> BinaryIO:
 
 
 def same_bytes(one: str, other: str, size: int) -> bool:
-    """Of two regular files of this size. File objects would double the time that a small one takes."""
+    """Compare two regular files of this size. File objects would double the time for a small one."""
     with ExitStack() as stack:
         stack.callback(os.close, first := os.open(one, _CAUTIOUSLY))
         stack.callback(os.close, second := os.open(other, _CAUTIOUSLY))

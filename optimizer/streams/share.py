@@ -1,6 +1,6 @@
 """One run's part in a budget that holds over a whole stream."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from optimizer.errors import BudgetSpentError
@@ -25,11 +25,9 @@ class BudgetShare(Budget):
         self._whole.charge(self._counted[0] - before[0], self._counted[1] - before[1])
 
     @asynccontextmanager
-    async def reserve(
-        self, model: Model, count_input: Callable[[], int], max_tokens: int
-    ) -> AsyncIterator[int]:
+    async def reserve(self, model: Model, input_tokens: int, max_tokens: int) -> AsyncIterator[int]:
         try:
-            async with self._whole.reserve(model, count_input, max_tokens) as allowed:
+            async with self._whole.reserve(model, input_tokens, max_tokens) as allowed:
                 yield allowed
         except BudgetSpentError:
             self.refused = True

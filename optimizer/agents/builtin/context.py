@@ -1,10 +1,9 @@
 """One conversation. It only grows at its end, so that providers can cache it, until it must be compacted."""
 
-import json
 from dataclasses import dataclass
 
 from optimizer.agents.workdir import Workdir
-from optimizer.models.model import Message, Model, estimate_tokens
+from optimizer.models.model import Message, Model, estimate_json, estimate_tokens
 from optimizer.support.text import clip, one_line
 from optimizer.trajectory.types import Step
 
@@ -24,6 +23,7 @@ class Context:
         self._recap: list[str] = []
         self._tokens = estimate_tokens(system + task)
         self.dropped_through = 0
+        """The number of the last step that was removed to make room."""
 
     @property
     def messages(self) -> list[Message]:
@@ -44,7 +44,7 @@ class Context:
         return self._tokens > self._room
 
     def add(self, step: Step, messages: list[Message]) -> None:
-        turn = _Turn(step, messages, estimate_tokens(json.dumps(messages, ensure_ascii=False)))
+        turn = _Turn(step, messages, estimate_json(messages))
         self._turns.append(turn)
         # The provider's count of the last request is exact; only what came after it is a guess.
         self._tokens = (step.input_tokens or self._tokens) + turn.tokens

@@ -40,7 +40,7 @@ def start(job: Job) -> list[str]:
 
 
 def _serve(listener: socket.socket, port: int) -> None:
-    import threading  # Once imported, it has work to do in every fork.
+    import threading  # Imported late, because its hooks slow down every later fork.
 
     signal.signal(signal.SIGPIPE, signal.SIG_IGN)
     while True:
