@@ -6,14 +6,12 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from office_tasks.formats import folder as own_format
-from office_tasks.formats import harbor, legal, officebench, spreadsheetbench
+from office_tasks.documents.imports import IMPORT_LOCK
 from office_tasks.formats.source import Source
 from office_tasks.loaded import LoadedTask
 from office_tasks.suite import catalog, write_instance
 from office_tasks.task import TaskError
 
-FORMATS = (harbor, own_format, legal, officebench, spreadsheetbench)
 MAX_FOLDERS_SEARCHED = 20_000
 
 Found = Source | catalog.TaskName
@@ -57,7 +55,10 @@ def _load(found: Found, scratch: Path) -> LoadedTask:
     if isinstance(found, Source):
         name, (task, grader) = found.name, found.load(stage)
     else:
-        name, (task, grader) = str(found), own_format.load(write_instance(found.family, found.seed, stage))
+        with IMPORT_LOCK:
+            from office_tasks.formats.folder import load
+
+        name, (task, grader) = str(found), load(write_instance(found.family, found.seed, stage))
     if not any(stage.iterdir()):
         stage.rmdir()
     return LoadedTask(name=name, family=found.family, task=task, grader=grader)
@@ -86,7 +87,12 @@ def _split(spec: str) -> tuple[str, str]:
 
 
 def _sources_in(folder: Path) -> list[Source]:
-    return next(filter(None, (layout.find(folder) for layout in FORMATS)), []) if _exists(str(folder)) else []
+    with IMPORT_LOCK:  # Imported late because their checks bring the libraries of every office format.
+        from office_tasks.formats import folder as own_format
+        from office_tasks.formats import harbor, legal, officebench, spreadsheetbench
+
+    layouts = (harbor, own_format, legal, officebench, spreadsheetbench)
+    return next(filter(None, (layout.find(folder) for layout in layouts)), []) if _exists(str(folder)) else []
 
 
 def _search(root: Path) -> Iterator[Source]:

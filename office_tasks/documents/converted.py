@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from importlib import import_module
 from pathlib import Path
 
 from . import limits
+from .imports import import_late
 from .layout import View
 from .libreoffice import converted
 
@@ -21,4 +21,4 @@ def _lines(path: Path, view: View, stamp: object) -> list[str]:
     ending, reader = (".pptx", ".slides") if path.suffix.lower() in (".ppt", ".odp") else (".docx", ".word")
     with converted(path, ending) as copy:
         limits.check_package(copy)
-        return list(import_module(reader, __package__).lines(copy, view))
+        return list(import_late(reader).lines(copy, view))

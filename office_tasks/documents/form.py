@@ -7,11 +7,11 @@ import warnings
 import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 
 from . import limits
 from .errors import DocumentError, Refusal
+from .imports import import_late
 from .package import mended
 from .reader import read_text
 
@@ -50,15 +50,15 @@ def _open(path: Path, kind: str) -> None:
     if kind in _PACKAGES:
         limits.check_package(path)
     if kind == ".docx":
-        import_module("docx").Document(mended(path))
+        import_late("docx").Document(mended(path))
     elif kind == ".pptx":
-        import_module("pptx").Presentation(mended(path))
+        import_late("pptx").Presentation(mended(path))
     elif kind in _PACKAGES:
-        import_module("python_calamine").CalamineWorkbook.from_path(str(path)).close()
+        import_late("python_calamine").CalamineWorkbook.from_path(str(path)).close()
     elif kind == ".pdf":
-        import_module(".pdf", __package__).check(path)
+        import_late(".pdf").check(path)
     elif kind in _IMAGES:
-        images = import_module("PIL.Image")
+        images = import_late("PIL.Image")
         with suppress(images.DecompressionBombError), images.open(path) as image:
             image.load()
     elif kind == ".zip":
@@ -132,7 +132,10 @@ def _syntax_error(text: str, kind: str) -> str | None:
     language = "JSON" if kind == ".json" else "Python"
     try:
         with warnings.catch_warnings(action="ignore"):
-            json.loads(text) if kind == ".json" else compile(text, "<unknown>", "exec", dont_inherit=True)
+            if kind == ".json":
+                json.loads(text)
+            else:
+                compile(text, "<unknown>", "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         return f"is not valid {language}: {error}"
     return None

@@ -7,6 +7,7 @@ from typing import Any
 
 from . import libreoffice, limits
 from .errors import DocumentError, Refusal, naming
+from .imports import IMPORT_LOCK
 from .reader import IMAGES, PACKAGES
 
 PRINTED = (*PACKAGES, ".xls", ".xlsb", ".ods", ".doc", ".odt", ".rtf", ".ppt", ".odp")
@@ -49,7 +50,8 @@ def picture(path: Path, page: int = 1) -> tuple[bytes, int]:
 
 
 def _frame(path: Path, page: int) -> tuple[Any, int]:
-    from PIL import Image, ImageOps
+    with IMPORT_LOCK:
+        from PIL import Image, ImageOps
 
     with Image.open(path) as file:
         file.seek(_index(page, pages := getattr(file, "n_frames", 1)))
@@ -64,9 +66,8 @@ def _page(path: Path, page: int) -> tuple[Any, int]:
     with opened(path) as document:
         document.init_forms()
         drawn = document[_index(page, len(document))]
-        return drawn.render(scale=_LONGEST_SIDE / max(drawn.get_size())).to_pil().convert("RGB"), len(
-            document
-        )
+        image = drawn.render(scale=_LONGEST_SIDE / max(drawn.get_size())).to_pil()
+        return image.convert("RGB"), len(document)
 
 
 def _index(page: int, pages: int) -> int:

@@ -1,12 +1,12 @@
 """Choose a file's reader, and hold its text to a budget."""
 
-from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import get_args
 
 from . import limits
 from .errors import Refusal, naming
+from .imports import import_late
 from .layout import Revisions, View, count, cut, cut_with_note, first_lines
 
 WORD = (".docx", ".docm", ".dotx")
@@ -86,7 +86,7 @@ def _reader(path: Path) -> ModuleType:
         limits.check_size(path)
     if path.suffix.lower() in PACKAGES:
         limits.check_package(path)
-    return import_module(f".{kind}", __package__)
+    return import_late(f".{kind}")
 
 
 def _start(path: Path, view: View) -> str:

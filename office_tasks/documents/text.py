@@ -33,7 +33,7 @@ def decode(data: bytes) -> str:
 
 
 def _decoded(data: bytes) -> Any:
-    from bs4.dammit import UnicodeDammit
+    from bs4 import UnicodeDammit
 
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
 

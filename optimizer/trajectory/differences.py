@@ -9,6 +9,7 @@ from zipfile import ZipFile
 
 from office_tasks.documents import DocumentError, parts, read_text
 from office_tasks.documents.excel.changes import Changes
+from office_tasks.documents.imports import IMPORT_LOCK
 from office_tasks.documents.layout import printable
 from office_tasks.documents.reader import PACKAGES, READERS, WORKBOOKS
 from optimizer.support.text import clip, counted, listed
@@ -89,7 +90,8 @@ def _office_difference(one: Path, other: Path, limit: int, *, are_workbooks: boo
 @lru_cache(maxsize=16)
 def _workbook_changes(one: Path, other: Path, *stamps: object) -> Changes:
     """Kept, since a judge's prompt asks for one pair several times."""
-    from office_tasks.documents.excel.comparison import compare  # Imported late because it brings openpyxl.
+    with IMPORT_LOCK:  # Imported late because it brings openpyxl.
+        from office_tasks.documents.excel.comparison import compare
 
     return compare(one, other)
 
@@ -107,7 +109,8 @@ def _changed_parts(one: Path, other: Path) -> list[str]:
 
 def _picture_difference(one: Path, other: Path) -> str | None:
     """None unless both are pictures."""
-    from PIL import Image, ImageChops
+    with IMPORT_LOCK:
+        from PIL import Image, ImageChops
 
     with suppress(OSError, Image.DecompressionBombError), Image.open(one) as old, Image.open(other) as new:
         if any(getattr(each, "n_frames", 1) > 1 for each in (old, new)):

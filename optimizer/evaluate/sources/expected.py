@@ -2,9 +2,9 @@
 
 import asyncio
 
+from office_tasks.documents.imports import IMPORT_LOCK
 from office_tasks.grading.score import CheckResult
 from optimizer.evaluate.evidence import Finding, Scorer
-from optimizer.evaluate.examples import compare_with, free_prose
 from optimizer.rollouts.run import Instance
 from optimizer.support.text import clip
 from optimizer.trajectory.types import Rollout
@@ -16,6 +16,9 @@ class Expected(Scorer):
     name, basis = "expected", "checked"
 
     async def examine(self, rollout: Rollout) -> list[Finding]:
+        with IMPORT_LOCK:  # Imported late because it brings openpyxl and python-docx.
+            from optimizer.evaluate.examples import compare_with, free_prose
+
         examples, task = self.instance.expected, self.instance.task
         assert examples
         results = await asyncio.to_thread(compare_with, examples, task, rollout.files)
@@ -31,7 +34,12 @@ class Expected(Scorer):
 
 
 def examples_for_judge(instance: Instance, room: int) -> dict[str, str]:
-    prose = free_prose(instance.expected, instance.task) if instance.expected else {}
+    if not instance.expected:
+        return {}
+    with IMPORT_LOCK:
+        from optimizer.evaluate.examples import free_prose
+
+    prose = free_prose(instance.expected, instance.task)
     return {name: clip(text, room // len(prose)) for name, text in prose.items()}
 
 

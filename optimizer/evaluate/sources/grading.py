@@ -4,7 +4,8 @@ import asyncio
 import tempfile
 from pathlib import Path
 
-from office_tasks import grade, load_task, names_task
+from office_tasks import load_task, names_task
+from office_tasks.documents.imports import IMPORT_LOCK
 from optimizer.errors import UsageError, task_errors
 from optimizer.evaluate.evidence import Finding, Preference, Scorer
 from optimizer.evaluate.graders import GatewayJudge, SandboxRunner
@@ -17,6 +18,9 @@ class Grading(Scorer):
     name, basis = "grading", "checked"
 
     async def examine(self, rollout: Rollout) -> list[Finding]:
+        with IMPORT_LOCK:  # Imported late because it brings the libraries of every office format.
+            from office_tasks import grade
+
         run = self.run
         async with copies() as scratch:
             with task_errors():

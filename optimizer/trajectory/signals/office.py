@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from office_tasks.documents import DocumentError, parts
+from office_tasks.documents.imports import IMPORT_LOCK
 from office_tasks.documents.reader import PACKAGES, WORKBOOKS
 from optimizer.support.text import listed, one_line
 from optimizer.trajectory.files import source_of
@@ -50,9 +51,8 @@ def _lost(file: Path, original: Path, asked: tuple[str, ...]) -> list[str]:
 def _formulas(file: Path, original: Path | None) -> Iterator[tuple[SignalKind, str]]:
     if not parts.has_formulas(file):
         return
-    from office_tasks.documents.excel.results import (
-        formula_cells,
-    )  # Imported late because it brings openpyxl.
+    with IMPORT_LOCK:  # Imported late because it brings openpyxl.
+        from office_tasks.documents.excel.results import formula_cells
 
     cells, before = {}, {}
     with suppress(DocumentError):

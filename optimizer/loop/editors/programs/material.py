@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from office_tasks.documents.imports import IMPORT_LOCK
 from optimizer.rollouts.run import Instance
 from optimizer.sandbox.workspace import snapshot
 from optimizer.trajectory.names import is_named_in, suffix
@@ -53,7 +54,8 @@ def material_of(instance: Instance) -> Material:
         return plain
     if any(suffix(name) not in _SOURCES for name in sources):
         return plain
-    from office_tasks.documents import tables  # Imported late because it brings pandas with it.
+    with IMPORT_LOCK:  # Imported late because it brings pandas.
+        from office_tasks.documents import tables
 
     try:
         loaded = tables.load(*(Path(task.inputs or "", name) for name in sources))
