@@ -55,19 +55,22 @@ class Folder:
         return self._texts[name]
 
 
-def source_of(name: str, inputs: Folder, files: Folder) -> str | None:
-    """The input that a file was made from: its earlier self, or one that a new file mostly repeats."""
+def source_of(name: str, inputs: Folder, files: Folder, *, overlap: float = 0.5) -> str | None:
+    """The input that a file was made from: its earlier self, or else the one that it repeats most.
+
+    The two must share more than `overlap` of all their lines and cells.
+    """
     if inputs.path(name):
         return name
     kind = suffix(name)
     alike = list(islice((each for each in inputs.names if suffix(each) == kind), _MOST_SOURCES))
     text = (files.text(name) or "") if alike else ""
-    ours = _pieces(text)
+    ours, closest = _pieces(text), None
     for source in alike if len(text) > _SHORTEST_REVISION or kind in PACKAGES else ():
         theirs = _pieces(inputs.text(source) or "")
-        if len(ours & theirs) > len(ours ^ theirs):
-            return source
-    return None
+        if (shared := len(ours & theirs) / len(ours | theirs)) > overlap:
+            closest, overlap = source, shared
+    return closest
 
 
 def _pieces(text: str) -> set[str]:

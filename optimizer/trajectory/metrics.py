@@ -9,11 +9,11 @@ from pydantic import BaseModel
 
 from optimizer.trajectory import calls
 from optimizer.trajectory.faults import faults
-from optimizer.trajectory.names import base_name, mentions
+from optimizer.trajectory.names import base_name, is_same_file, mentions
 from optimizer.trajectory.types import ToolCall, Trajectory
 
 WINDOWS = (1, 3, 5, 10)
-_PATTERN = re.compile(r"[\w.-]*\*[\w.-]*\.\w+")
+_WORD = re.compile(r"[\w./*-]+")
 
 
 class Recovery(BaseModel, frozen=True):
@@ -43,7 +43,9 @@ def context_retention(trajectory: Trajectory, inputs: Collection[str]) -> dict[i
 
     A helper has a context of its own, and a rewound step never enters one, so neither counts.
     """
-    names = {base_name(name) for name in inputs}
+    by_base_name: dict[str, list[str]] = {}
+    for name in inputs:
+        by_base_name.setdefault(base_name(name), []).append(name)
     last_read: dict[str, int] = {}
     shares, dropped = {}, 0
     for step in (step for step in trajectory.steps if not step.helper):
@@ -52,17 +54,30 @@ def context_retention(trajectory: Trajectory, inputs: Collection[str]) -> dict[i
         if last_read:
             shares[step.number] = fmean(number > dropped for number in last_read.values())
         for call in () if step.rewound else step.calls:
-            last_read |= dict.fromkeys(_read_by(call, names), step.number)
+            last_read |= dict.fromkeys(_read_by(call, by_base_name, inputs), step.number)
     return shares
 
 
-def _read_by(call: ToolCall, names: set[str]) -> set[str]:
+def _read_by(call: ToolCall, by_base_name: dict[str, list[str]], inputs: Collection[str]) -> set[str]:
     """A call reads the files that it names, if it shows something and is no listing and writes nothing."""
     if call.failed or calls.written(call) or calls.is_listing(call) or not calls.result(call):
         return set()
     typed = calls.typed_text(call)
-    named = {base_name(calls.path_of(call)), *(base_name(each.name) for each in mentions(typed, names))}
-    return (named & names).union(*(matching(names, pattern) for pattern in _PATTERN.findall(typed)))
+    named = {calls.path_of(call), *(each.name for each in mentions(typed, inputs))}
+    for spaced in (name for name in named if " " in name and base_name(name) in by_base_name):
+        typed = typed.replace(spaced, " ")  # Its last word may be the name of another file.
+    words = named.union(_WORD.findall(typed))
+    read: set[str] = set()
+    for word in (each.removeprefix("./") for each in words):
+        # A star with no dot or slash beside it is more often a product than a pattern.
+        if "*" in word and ("." in word or "/" in word):
+            pattern = word.replace("**/", "")
+            read.update(matching(inputs, pattern), matching(inputs, f"*/{pattern}"))
+        elif alike := [name for name in by_base_name.get(base_name(word), ()) if is_same_file(name, word)]:
+            # After a `cd`, a bare name may be any of these. A fuller path is the longest that it spells out.
+            spelt_out = [name for name in alike if len(name) <= len(word)]
+            read.update([max(spelt_out, key=len)] if spelt_out else alike)
+    return read
 
 
 def _lags(trajectory: Trajectory) -> list[int | None]:

@@ -1,3 +1,4 @@
+import pytest
 from trajectory.runs import bash, run, tool
 
 from optimizer.trajectory.metrics import context_retention
@@ -27,3 +28,28 @@ def test_what_never_entered_the_context_was_not_read():
         "Done.",
     )
     assert context_retention(trajectory, INPUTS) == {}
+
+
+@pytest.mark.parametrize(
+    ("command", "share"),
+    [
+        ("cat jan/sales.csv", 1 / 2),
+        ("cat ./sales.csv", 1 / 2),
+        ("cat /work/files/feb/sales.csv", 1 / 2),
+        ("cat 'feb/net sales.csv'", 1 / 2),
+        ("cat Makefile", 1 / 2),
+        ("head jan/*.csv", 1 / 2),
+        ("head feb/*", 1 / 3),
+        ("head **/*.csv", 1 / 5),
+        ("echo $((2 * 3)) " + "0f" * 200_000, 1),
+    ],
+    ids=range(9),
+)
+def test_files_are_told_apart_by_their_whole_path(command, share):
+    inputs = ["sales.csv", "jan/sales.csv", "feb/sales.csv", "feb/net sales.csv", "mar/sales.csv", "Makefile"]
+    trajectory = run(
+        bash(command, "x"),
+        bash("cat mar/sales.csv", "y"),
+        {"text": "Done.", "compacted": True, "dropped_through": 1},
+    )
+    assert context_retention(trajectory, inputs)[3] == share

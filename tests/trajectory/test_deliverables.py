@@ -15,6 +15,7 @@ from trajectory.runs import (
 )
 
 from office_tasks.suite import catalog, writer
+from optimizer.trajectory.files import Folder, source_of
 from optimizer.trajectory.signals import FileEvidence, read_signals
 
 SALES = {"sales.csv": "name,amount\nAnn,1200.50\nBob,310.256\n"}
@@ -167,3 +168,18 @@ def test_invisible_changes(tmp_path, tracked, result, expected):
     )
     found = of_kind("invisible_change", signals)
     assert expected in found[0][1] if expected else not found
+
+
+@pytest.mark.parametrize(("name", "kept"), [("a.docx", 0), ("marked-up.docx", 2)])
+def test_a_heavy_revision_must_mark_its_changes_too(tmp_path, name, kept):
+    made = {name: word(*CLAUSES[:kept], *map(str.upper, CLAUSES[kept:]))}
+    given = {"a.docx": word(*CLAUSES)}
+    assert flaws(tmp_path, given, made, wants_tracked_changes=True) == ["invisible_change"]
+
+
+def test_of_inputs_on_one_template_the_closest_is_the_source(tmp_path):
+    rows = [[f"Account {number}", number] for number in range(20)]
+    given = {"april.xlsx": excel(*rows, ["April", 400]), "may.xlsx": excel(*rows, ["May", 500])}
+    made = {"checked.xlsx": excel(*rows, ["May", 500], ["Checked"])}
+    folders = Folder(save(tmp_path / "in", given)), Folder(save(tmp_path / "out", made))
+    assert source_of("checked.xlsx", *folders) == "may.xlsx"

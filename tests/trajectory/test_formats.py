@@ -167,7 +167,12 @@ def test_atif_is_valid_and_loses_nothing():
             "reasoning": "Hm",
             "input_tokens": 3,
         },
-        {"calls": [bash("y", id="b", failed=True)], "rewound": True, "helper": "h", "cut_off": True},
+        {
+            "calls": [bash("y", id="b", failed=True, own=True)],
+            "rewound": True,
+            "helper": "h",
+            "cut_off": True,
+        },
         {"text": "Which?", "user_reply": "That.", "compacted": True},
         system="Be good.",
         agent="builtin",

@@ -46,7 +46,7 @@ def _agent_step(step: Step) -> dict[str, Any]:
             "tool_call_id": call_id,
             "function_name": call.tool,
             "arguments": call.arguments,
-            "extra": {_OURS: call.model_dump(mode="json", include={"failed", "wrote"})},
+            "extra": {_OURS: call.model_dump(mode="json", include={"failed", "wrote", "own"})},
         }
         for call_id, call in pairs
     ]

@@ -6,11 +6,14 @@ from collections.abc import Iterator
 
 from office_tasks.documents import form, has_revisions
 from optimizer.support.text import listed
+from optimizer.trajectory.files import source_of
 from optimizer.trajectory.names import is_document, suffix
 from optimizer.trajectory.signals.run import MAX_FILES, Run
 from optimizer.trajectory.types import Signal, SignalKind
 
 _PACKED = {".docx", ".xlsx", ".xlsm", ".pptx", ".pdf"}
+_REDLINE_OVERLAP = 0.2
+"""A redline may change two paragraphs in three, and then shares only this much with its original."""
 _BLANK = re.compile(
     r"(?<![\w\]])\[(?:(?:insert|your)\b[^\[\]\n]{0,60}"
     r"|(?:[a-z]+[ _]){0,3}(?:name|date|address|amount))\](?![(\[:])"
@@ -88,14 +91,16 @@ def _invisible_change(run: Run, path: str) -> str | None:
     file = run.workspace.path(path)
     if not file or suffix(path) not in _PACKED or not (text := run.text(path)):
         return None
-    sources = _inputs_like(run, path)
-    if same := next((name for name in sources if run.inputs.text(name) == text), None):
+    if same := next((name for name in _inputs_like(run, path) if run.inputs.text(name) == text), None):
         return f"reads exactly like the input {same}: no change shows in its text"
-    if suffix(path) != ".docx" or not (source := _source_of(run, text, sources)):
+    source = suffix(path) == ".docx" and source_of(path, run.inputs, run.workspace, overlap=_REDLINE_OVERLAP)
+    if not source or not (original := run.inputs.path(source)) or not (before := run.inputs.text(source)):
+        return None
+    if has_revisions(original):  # Its own tracked changes would be taken for the agent's.
         return None
     if not has_revisions(file):
         return "does not mark what was changed" if run.expected.wants_tracked_changes else None
-    new = set(filter(None, text.splitlines())) - set(source.splitlines())
+    new = set(filter(None, text.splitlines())) - set(before.splitlines())
     if len(run.made) == 1 and all(re.search(r"\[-|\{\+|\[(?:Tracked|Comment)", line) for line in new):
         return "has its edits only as tracked changes, which a plain reading drops"
     return None
@@ -105,13 +110,3 @@ def _inputs_like(run: Run, path: str) -> list[str]:
     """The inputs that the file could have started as, its own earlier self first."""
     names = [name for name in run.inputs.names if suffix(name) == suffix(path)]
     return sorted(names, key=lambda name: name != path)[:MAX_FILES]
-
-
-def _source_of(run: Run, text: str, sources: list[str]) -> str | None:
-    """The text of the input that this is a revision of, unless that had tracked changes of its own."""
-    lines = set(filter(None, text.splitlines()))
-    for name in sources:
-        file, source = run.inputs.path(name), run.inputs.text(name) or ""
-        if file and 3 * len(lines & set(source.splitlines())) > len(lines):
-            return None if has_revisions(file) else source
-    return None
