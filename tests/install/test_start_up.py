@@ -13,22 +13,26 @@ print(*sys.modules)
 """
 
 AT_ONCE = """
-import sys
+import sys, time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from office_tasks import load_task
 from office_tasks.documents import read_text
 from optimizer.trajectory.differences import file_difference
+from optimizer.trajectory.expectations import Expectations
 from optimizer.trajectory.signals import FileEvidence, read_signals
 from optimizer.trajectory.types import Trajectory
 
 assert "openpyxl" not in sys.modules
+# A pause in each import lets the other threads in.
+sys.addaudithook(lambda event, given: event == "import" and "openpyxl" in given[0] and time.sleep(0.002))
 one, other = Path("one.xlsx"), Path("other.xlsx")
+made, expected = FileEvidence(None, Path(), ("note.txt", "one.xlsx")), Expectations(files=["note.txt"])
 with ThreadPoolExecutor(4) as pool:
     text = pool.submit(read_text, one)
     difference = pool.submit(file_difference, one, other)
-    signals = pool.submit(read_signals, Trajectory(task=""), FileEvidence(None, Path(), (one.name,)))
+    signals = pool.submit(read_signals, Trajectory(task=""), made, expected)
     task = pool.submit(load_task, "starter/sort-table@1", Path("scratch"))
 print(text.result(), difference.result().text, signals.result(), task.result().name)
 """
@@ -48,7 +52,7 @@ def test_a_plain_instruction_imports_none_of_them(tmp_path):
 
 
 def test_threads_that_all_need_them_at_once_do_not_break_each_other(tmp_path):
-    save(tmp_path, {"one.xlsx": excel([1, "=A1*2"]), "other.xlsx": excel([5, "=A1*2"])})
+    save(tmp_path, {"one.xlsx": excel([1, "=A1*2"]), "other.xlsx": excel([5, "=A1*2"]), "note.txt": "Hi"})
     printed = printed_by(AT_ONCE, tmp_path)
     for part in ("[=A1*2]", "Sheet!A1: 1 → 5", "uncalculated_formula", "starter/sort-table@1"):
         assert part in printed
