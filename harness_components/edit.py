@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from itertools import combinations
 from typing import Annotated, Literal
 
@@ -56,16 +55,6 @@ def apply(harness: Harness, edits: Iterable[Edit]) -> Harness:
     for edit in edits:
         harness = _apply_one(harness, edit)
     return harness
-
-
-def applicable(harness: Harness, edits: Iterable[Edit]) -> tuple[Edit, ...]:
-    """The edits, less any that removes a passage which is no longer there."""
-    kept = []
-    for edit in edits:
-        with suppress(HarnessError):
-            harness = _apply_one(harness, edit)
-            kept.append(edit)
-    return tuple(kept)
 
 
 def _apply_one(harness: Harness, edit: Edit) -> Harness:

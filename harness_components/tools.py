@@ -182,7 +182,6 @@ def _named(node: ast.AST) -> str:
 def _placeholder(parameter: Parameter) -> str:
     schema = parameter.schema.get("anyOf", [parameter.schema])[0]
     one = schema.get("items", schema)
-    text = "|".join(map(str, one.get("enum", ()))) or {"boolean": "true|false", "string": "TEXT"}.get(
-        one.get("type"), "NUMBER"
-    )
+    by_type = {"boolean": "true|false", "string": "TEXT"}.get(one.get("type"), "NUMBER")
+    text = "|".join(map(str, one.get("enum", ()))) or by_type
     return ("FILE" if parameter.is_path else text) + ("..." if "items" in schema else "")

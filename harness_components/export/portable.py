@@ -52,9 +52,8 @@ def libraries(files: dict[str, str]) -> list[str]:
 
 def _imported(files: Iterable[tuple[str, str]]) -> set[str]:
     names = []
-    for node in (
-        node for path, text in files if path.endswith(".py") for node in ast.walk(parse_python(text))
-    ):
+    trees = [parse_python(text) for path, text in files if path.endswith(".py")]
+    for node in (node for tree in trees for node in ast.walk(tree)):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:

@@ -84,10 +84,8 @@ def _draft(run: Run, adopted: Sequence[Edit], status: str, known: dict[str, Comp
         # Otherwise a warm start would carry into later runs what did not hold on unseen instances.
         unproved = {"verdict": "confounded", "evidence": "Its harness did not hold on unseen instances."}
         found = [each.model_copy(update=unproved) if each.verdict == "helped" else each for each in found]
-    reference, carried = (
-        run.rollout(run.instances[0].key(REFERENCE)),
-        run.folder.load(Recall, "warm-start").edits,
-    )
+    reference = run.rollout(run.instances[0].key(REFERENCE))
+    carried = run.folder.load(Recall, "warm-start").edits
     signals = tuple(dict.fromkeys(signal.kind for signal in reference.signals))
 
     def component_of(edit: Edit) -> Component:
@@ -140,5 +138,5 @@ def _trial(finding: EditVerdict, component: Component) -> Trial:
 
 def _by_file_types(inputs: Path | None) -> str:
     suffixes = {suffix(name) for name in file_names(inputs)}
-    types = sorted(suffix for suffix in suffixes if 1 < len(suffix) <= 5)
+    types = sorted(each for each in suffixes if 1 < len(each) <= 5)
     return f"A task on {listed(types)} files" if types else "A task with no typed input files"

@@ -16,7 +16,7 @@ from optimizer.loop.vetting import held_results
 from optimizer.trajectory.contrast import contrast
 
 _REVIEWED = 2
-"""The instances on which a model traces a difference to one of several edits."""
+"""The number of instances on which a model traces a difference to one of several edits."""
 
 
 async def compare(search: Search, state: State) -> State:
@@ -68,10 +68,10 @@ async def _verdicts(
         difference = await asyncio.to_thread(contrast, before, after)
         pair = Pair(instance, before, after, preference, difference, play, await evaluator.is_sound(after))
         # Over several instances, the comparisons themselves say enough about a lone edit.
-        told = len(search.evaluators) > 1 and (
+        needs_no_model = len(search.evaluators) > 1 and (
             len(play) == 1 or evaluator not in search.evaluators[:_REVIEWED]
         )
-        review = by_signals if told else reviewer(search)
+        review = by_signals if needs_no_model else reviewer(search)
         said = await review(search.run, pair, [edit for edit in edits if edit.name in play])
         blamed = any(ruling.verdict == "hurt" for ruling in said.values())
         rulings |= {name: _borne_out(ruling, pair, play[name], blamed) for name, ruling in said.items()}
@@ -105,9 +105,10 @@ def _borne_out(ruling: Ruling, pair: Pair, first_step: int, other_blamed: bool) 
 
 
 def _overall(verdicts: dict[str, EditVerdict], *, mends: bool) -> EditVerdict:
-    """One edit's verdicts on the instances, as the one that tells most.
+    """One verdict on an edit, from its verdicts on each instance.
 
-    A tool gives the same result every time, so harm from a mend of one is not chance, and is not outvoted.
+    `mends` means that the harness has a typed tool already. A tool gives the same result every time, so harm
+    on one instance is then no chance, and help on the others does not outvote it.
     """
     helped, hurt = (tuple(n for n in verdicts if verdicts[n].verdict == kind) for kind in ("helped", "hurt"))
     first = ("helped", "hurt") if len(helped) > len(hurt) and not (mends and hurt) else ("hurt", "helped")

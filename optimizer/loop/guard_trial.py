@@ -51,13 +51,9 @@ async def try_guards(
                 if on and not now:
                     copy_files(on.files, on.deliverables, workdir.files)
                 if failed := next((each for each in answers.actions if each.action == "error"), None):
-                    where = (
-                        "the start"
-                        if not now
-                        else f"step {now.number} of the reference run"
-                        if on
-                        else "a sample event"
-                    )
+                    where = "the start"
+                    if now:
+                        where = f"step {now.number} of the reference run" if on else "a sample event"
                     return [f"the guard {failed.guard} failed on {where} ({event}): {failed.text}"]
     return []
 

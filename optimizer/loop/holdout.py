@@ -25,6 +25,7 @@ from optimizer.support.text import counted
 _ROLLOUTS_KEPT_BACK = 3
 """For each held-out instance: one for each harness, and as much again to compare them."""
 _THIN = 2
+"""This many held-out instances, or fewer, are thin evidence."""
 
 
 def keep_back_budget(run: Run) -> None:
@@ -56,7 +57,7 @@ async def holdout(search: Search, state: State) -> State:
 async def _prove(search: Search) -> Holdout:
     run, edits = search.run, accepted_edits(search.folder)
     if not run.held_out:
-        return Holdout(reason="No instance was held out, so nothing was proved.")
+        return Holdout(reason="No task was held out, so nothing was proved.")
     learned = search.harness(edits) != run.manifest.harness
     only_once = run.settings.allow_side_effects == 1
     attempts = [Attempt(stage="reference")]
@@ -73,13 +74,13 @@ async def _prove(search: Search) -> Holdout:
     if len(pairs) < len(ran):
         deploy, reason = False, "The budget ran out before the held-out runs ended, so nothing was proved."
     elif not learned:
-        deploy, reason = False, "No edited harness beat it while learning, so there was none to test."
+        deploy, reason = False, "No edited harness beat the starting one, so there was none to test."
     elif only_once:
         deploy, reason = False, "A task with side effects may run only once, so nothing was proved."
     else:
         deploy, reason = await _decide(found, pairs)
     if lost := len(run.held_out) - len(ran):
-        reason += f" The model failed on {counted(lost, 'held-out instance')}, which the figures leave out."
+        reason += f" The model failed on {counted(lost, 'held-out task')}, which the figures leave out."
     await all_of([_select(search, pair, attempts, deploy) for pair in ran])
     return found.model_copy(update={"deploy": deploy, "reason": reason})
 

@@ -10,10 +10,12 @@ from optimizer.evaluate.evidence import Finding, Preference
 from optimizer.support.text import counted
 from optimizer.trajectory.types import Rollout
 
-_UNREBUKED = "the share of runs that delivered with nothing against them and were not the worse of their pair"
-_BY_JUDGE = f"{_UNREBUKED}, which rests on a model as judge, and a judge can be wrong"
+_NO_OBJECTION = (
+    "the share of runs that delivered with nothing against them and were not the worse of their pair"
+)
+_BY_JUDGE = f"{_NO_OBJECTION}, which rests on a model as judge, and a judge can be wrong"
 BY_FORM = (
-    f"{_UNREBUKED}, which rests only on form and agreement. "
+    f"{_NO_OBJECTION}, which rests only on form and agreement. "
     "It does not show that the content is right, so check one result by hand"
 )
 
@@ -50,7 +52,7 @@ async def measure(pairs: Sequence[Pair]) -> tuple[str, list[list[float]]]:
     full_marks = next((top for top in (1, 100) if all(0 <= score <= top for score in metrics)), None)
     scored = [await _score(pair, full_marks) for pair in pairs]
     counts = Counter(words for words, _ in scored)
-    each_measure = (f"on {counted(count, 'instance')}, {words}" for words, count in counts.items())
+    each_measure = (f"on {counted(count, 'task')}, {words}" for words, count in counts.items())
     return "; ".join(each_measure if len(counts) > 1 else counts), [scores for _, scores in scored]
 
 

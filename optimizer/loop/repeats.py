@@ -19,7 +19,7 @@ def job_of(task: Task) -> str:
     text = without_secrets(task.instruction)
     for start, end in sorted({span for key, span in values_of(text) if key[0] in "@#"}, reverse=True):
         text = f"{text[:start]}0{text[end:]}"
-    # A figure by itself may be a limit, but one in a file's name only counts the weeks.
+    # A figure by itself may be a rule of the job, but one in a file's name changes from week to week.
     words = [re.sub(r"\d+", "0", w) if mentions(w) else w for w in text.casefold().split()]
     types = sorted({suffix(name) for name in file_names(task.inputs)})
     return hashlib.sha256(ascii((words, types)).encode()).hexdigest()[:16]
@@ -56,6 +56,6 @@ async def solution(search: Search, accepted: Attempt) -> Solution | None:
         content = evaluator.agreement.content
         if await content(winner) != await content(search.rollout(accepted, evaluator.instance)):
             return None
-    # That an unedited harness needs nothing is only this editor's word. Another may see more.
+    # Only this editor has found that an unedited harness needs nothing. Another may see more.
     editor = "" if accepted.edits else run.resources.editor.label
     return Solution(jobs=_jobs(run), harness=search.harness(accepted.edits).hash, editor=editor)

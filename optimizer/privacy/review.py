@@ -70,10 +70,7 @@ async def reviewed(
         shown = {"items": items, "found": found, "wanted": wanted, "redact": facts.redact}
         review = await reviewer(render("privacy/review", task=task, case=case, **shown))
     facts = facts.allowing(review.ordinary_words)
-    cleared = [
-        *known,
-        *(item for n, item in enumerate(items) if n in review.method_only),
-    ]
+    cleared = [*known, *(item for n, item in enumerate(items) if n in review.method_only)]
     rewrites = [(items[each.item], each) for each in review.rewrites if each.item in found]
 
     def admitted(component: Component) -> Component | None:

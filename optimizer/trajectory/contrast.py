@@ -100,7 +100,9 @@ def _compare(path: str, before: _Side, after: _Side, *, read: bool) -> FileDiff:
 def _align(before: Sequence[Step], after: Sequence[Step]) -> tuple[StepPair, ...]:
     matcher = difflib.SequenceMatcher(None, list(map(_job, before)), list(map(_job, after)), autojunk=False)
     return tuple(
-        StepPair(reference=one, candidate=other, same=bool(one and other and _deeds(one) == _deeds(other)))
+        StepPair(
+            reference=one, candidate=other, same=bool(one and other and _actions(one) == _actions(other))
+        )
         for _, start, end, other_start, other_end in matcher.get_opcodes()
         for one, other in zip_longest(before[start:end], after[other_start:other_end])
     )
@@ -113,6 +115,6 @@ def _job(step: Step) -> frozenset[tuple[str, ...]]:
     )
 
 
-def _deeds(step: Step) -> object:
+def _actions(step: Step) -> object:
     done = [(calls.fingerprint(call), call.output) for call in step.calls]
     return done or calls.spoken(step), step.guards, step.rewound

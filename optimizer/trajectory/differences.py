@@ -59,9 +59,9 @@ def _unread_difference(one: Path, other: Path) -> str:
     before, after = (page_digests(path, _MOST_PAGES_DRAWN) for path in (one, other))
     if pages := [number for number, (a, b) in enumerate(zip(before, after, strict=False), 1) if a != b]:
         return f"(the same text, but these pages look different: {listed(pages, 20)})"
-    return f"(the same text, and the first {len(before)} pages look alike)" * (
-        len(before) == _MOST_PAGES_DRAWN
-    )
+    if len(before) == _MOST_PAGES_DRAWN:
+        return f"(the same text, and the first {len(before)} pages look alike)"
+    return ""
 
 
 def _office_difference(one: Path, other: Path, limit: int, *, are_workbooks: bool) -> Difference:

@@ -22,7 +22,7 @@ class Fault(NamedTuple):
     """The number of the step that did the failed call's job."""
 
 
-class _Deed(NamedTuple):
+class _Call(NamedTuple):
     """A call with what it is compared by, worked out once."""
 
     step: Step
@@ -37,7 +37,7 @@ def faults(steps: Sequence[Step]) -> list[Fault]:
     kept = [step for step in steps if not step.rewound]
     sound = [step.number for step in kept if not any(map(is_error, step.calls))]
     successes = [
-        _deed(step, call)
+        _compared(step, call)
         for step in kept
         for call in step.calls
         if not (call.failed or calls.is_bookkeeping(call))
@@ -48,7 +48,7 @@ def faults(steps: Sequence[Step]) -> list[Fault]:
             call,
             next((number for number in sound if number > step.number), None)
             if step.rewound
-            else _recovery(_deed(step, call), successes),
+            else _recovery(_compared(step, call), successes),
         )
         for step in steps
         for call in filter(is_error, step.calls)
@@ -70,7 +70,7 @@ def error_line(call: ToolCall) -> str:
     return (telling or lines or [NO_OUTPUT])[-1]
 
 
-def _recovery(failure: _Deed, successes: list[_Deed]) -> int | None:
+def _recovery(failure: _Call, successes: list[_Call]) -> int | None:
     call = failure.call
     looking, aims, scripted = calls.is_lookup(call), calls.targets(call), bool(calls.script(call))
     # A call that succeeded beside the failure, and is merely sent again, mends nothing.
@@ -96,6 +96,6 @@ def _message(call: ToolCall) -> str:
     return _EXIT_STATUS.sub("", calls.result(call)[-5000:])
 
 
-def _deed(step: Step, call: ToolCall) -> _Deed:
+def _compared(step: Step, call: ToolCall) -> _Call:
     programs = set(calls.programs(call)) - {"cd", "echo", "export", "source", "head", "tail"}
-    return _Deed(step, call, calls.fingerprint(call), programs, calls.written(call))
+    return _Call(step, call, calls.fingerprint(call), programs, calls.written(call))

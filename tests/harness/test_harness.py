@@ -1,10 +1,12 @@
+from contextlib import suppress
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scenes import skill
 
 from harness_components import skills
-from harness_components.edit import Edit, applicable, apply, conflicts
+from harness_components.edit import Edit, apply, conflicts
 from harness_components.harness import ALWAYS_ON, Harness, HarnessError
 from harness_components.load import base, load, stock
 from harness_components.validate import problems
@@ -133,10 +135,12 @@ any_edits = st.builds(
 
 @settings(derandomize=True, database=None, max_examples=100, deadline=None)
 @given(st.lists(any_edits, max_size=5))
-def test_what_is_applicable_applies_and_leaves_a_valid_harness(some):
-    kept = applicable(base(), some)
-    merged = apply(base(), kept)
-    assert applicable(base(), kept) == kept and not problems(merged)
+def test_edits_that_apply_leave_a_valid_harness(some):
+    merged = base()
+    for edit in some:
+        with suppress(HarnessError):
+            merged = apply(merged, [edit])
+    assert not problems(merged)
     assert all(text.strip() for text in merged.files.values())
 
 

@@ -37,7 +37,7 @@ def test_the_editor_reads_the_differences_and_instances_may_lack_an_example(tmp_
     script = cast(helped_in(1, 2, 3, 4), writes(ACT))
     batch, server = on_months(tmp_path, script, expected=expected, holdout=2, **CAPABLE)
     assert any("total.txt differs from the expected output" in request.text for request in server.requests)
-    assert batch.holdout.measure.startswith("on 1 instance, the match with your expected outputs; on 1")
+    assert batch.holdout.measure.startswith("on 1 task, the match with your expected outputs; on 1")
     graded = score(folder=batch.out, expected=expected)
     assert (graded.holdout.before, graded.holdout.after, graded.passed_over) == (
         0,

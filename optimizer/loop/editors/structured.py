@@ -92,11 +92,10 @@ class StructuredEditor:
         names = [edit.name for edit in edits]
         order_type = create_model("Order", order=_some_of(names or ["none"], len(names)))
         try:
-            order: list[str] = (await self._ask(brief, "order", order_type, helped=helped)).model_dump()[
-                "order"
-            ]
+            answer = await self._ask(brief, "order", order_type, helped=helped)
         except BadAnswerError:
             return edits
+        order: list[str] = answer.model_dump()["order"]
         return sorted(edits, key=lambda edit: [*order, *names].index(edit.name))
 
     def _offered(self, brief: Brief) -> dict[str, Edit]:

@@ -23,7 +23,7 @@ def proposers(search: Search) -> list[tuple[proposing.Proposer, list[stopping.St
 
 
 def _edits_are_wanted(search: Search) -> bool:
-    """Even of a harness that holds. A metric has no known top, so it always asks for more."""
+    """Whether the editor runs even if the harness did the job. A metric has no known best score."""
     recipe, settings = search.recipe, search.run.settings
     asked = settings.feedback or settings.reference or settings.has_metric or settings.editor == MANUAL
     return bool(asked) or not recipe.stop_when_clean or recipe.width > 1

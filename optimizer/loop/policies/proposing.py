@@ -42,7 +42,7 @@ async def plain_rerun(search: Search, round: int, baseline: Attempt) -> list[Att
 
 
 async def second_opinion(search: Search, round: int, baseline: Attempt) -> list[Attempt]:
-    """One more run of a harness whose word is still in doubt."""
+    """One more run of a harness whose result nothing has confirmed yet."""
     for evaluator in search.evaluators:
         if again := await _in_doubt(search, evaluator, baseline):
             return [Attempt(stage="final", round=round, lane=baseline.lane, kept=again.kept, new=again.new)]

@@ -12,7 +12,7 @@ from optimizer.recipes import MOST_RERUNS
 from optimizer.trajectory.types import Rollout
 
 _MOST_WASTED = 2
-"""Faulty rollouts use all their steps, so they are the dear ones."""
+"""Faulty attempts allowed in each lane. They use all their steps, so they cost the most."""
 
 
 class StopRule(Protocol):
@@ -88,11 +88,13 @@ async def hopeless(search: Search, round: int) -> bool:
 
 
 async def cost_matched(search: Search, round: int) -> bool:
-    """A control must not get less than what it is set against."""
+    """Reruns go on until they have cost as much as the optimization that they are a control for."""
+    if round >= MOST_RERUNS:
+        return True
     (tokens, usd), recipe = search.run.ledger.bill(), search.recipe
     if recipe.rerun_usd and usd is not None:
-        return round >= MOST_RERUNS or usd >= recipe.rerun_usd
-    return round >= MOST_RERUNS or tokens.total >= (recipe.rerun_tokens or 0)
+        return usd >= recipe.rerun_usd
+    return tokens.total >= (recipe.rerun_tokens or 0)
 
 
 def _before(search: Search, round: int) -> list[Attempt]:

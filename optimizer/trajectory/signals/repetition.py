@@ -52,7 +52,7 @@ def repeated_errors(run: Run) -> Iterator[Signal]:
 def stuck(steps: Sequence[Step], *, impatient: bool = False) -> bool:
     """Whether the latest steps all repeat one fault. Rewound steps are being dealt with, and do not count.
 
-    For the impatient, any two steps in a row that fail or repeat an earlier one are enough.
+    If `impatient`, any two steps in a row that fail or repeat an earlier one are enough.
     """
     kept = [step for step in steps if not step.rewound]
     if not kept or steps[-1].rewound:

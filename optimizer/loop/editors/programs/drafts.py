@@ -83,12 +83,9 @@ def _described(material: Material, *, brief: bool) -> dict[str, dict[str, str]]:
             else f"such as {one_line(without_secrets(repr(example)), 100)}"
         )
 
-    return {
-        name: {
-            label: about(outline[label], material.examples[name][label])
-            for label in ([c for c in outline if matters(c, outline[c])] * brief or list(outline))[
-                :_MOST_COLUMNS
-            ]
-        }
-        for name, outline in material.tables.items()
-    }
+    described = {}
+    for name, outline in material.tables.items():
+        wanted = [label for label in outline if brief and matters(label, outline[label])] or list(outline)
+        cells = material.examples[name]
+        described[name] = {label: about(outline[label], cells[label]) for label in wanted[:_MOST_COLUMNS]}
+    return described

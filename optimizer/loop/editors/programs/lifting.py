@@ -100,11 +100,9 @@ def lift(program: Program, examples: Sequence[Material], *, checks_inputs: bool)
 
 def _name(kind: str, value: Value, ordered: list[Value], kinds: dict[Value, str]) -> str:
     alike = [each for each in ordered if kinds[each] == kind]
-    return (
-        f"{kind}_{alike.index(value) + 1}"
-        if len(alike) > 1
-        else f"{kind}_name".replace("value_name", "given")
-    )
+    if len(alike) > 1:
+        return f"{kind}_{alike.index(value) + 1}"
+    return "given" if kind == "value" else f"{kind}_name"
 
 
 def _type(value: Value, kind: str) -> str:

@@ -125,7 +125,7 @@ def call_on(material: Material, program: Program, lifted: Lifted) -> list[str]:
 
 
 def _merit(winner: Winner) -> tuple[object, ...]:
-    """Among equals, one on tidy tables stands more mess, and one that rounds was asked to."""
+    """Among equals, a program on tidy tables copes with messier input, and one that rounds was told to."""
     results, program = winner.candidate.results, winner.candidate.program
     rounds = "round(" in program.code
     size = len(list(ast.walk(parse_python(program.code))))
