@@ -38,7 +38,9 @@ def _copy(work: Submission, folder: Path) -> None:
             target = folder / "workspace" / name
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(path, target)
-            if (status := path.stat()).st_nlink > 1:  # A file that runs share is stored read-only.
+            # A run stores an unchanged input read-only, although the agent's copy was writable.
+            status, given = path.stat(), work.inputs.get(name)
+            if status.st_nlink > 1 or (given and not given.stat().st_mode & stat.S_IWUSR):
                 target.chmod(status.st_mode | stat.S_IWUSR)
     left_out = shutil.ignore_patterns("checks.yaml", "__pycache__")
     shutil.copytree(work.grading, folder / "grading", ignore=left_out, copy_function=shutil.copyfile)

@@ -11,6 +11,7 @@ from optimizer.support.secrets import without_secrets
 from optimizer.trajectory.types import Rollout
 
 Basis = Literal["checked", "judged", "agreed", "unverified"]
+USERS_SOURCES = ("output", "expected", "check", "metric", "grading")
 
 
 class Finding(BaseModel, frozen=True):
@@ -72,10 +73,7 @@ class Scorer(ABC):
 
 def known_merit(run: Run, rollout: Rollout) -> list[tuple[int, float]]:
     """By the user's findings that are stored already, for a run that cannot ask for more."""
-    stored = (
-        run.folder.find(Findings, f"{rollout.id}.{name}")
-        for name in ("output", "expected", "check", "metric", "grading")
-    )
+    stored = (run.folder.find(Findings, f"{rollout.id}.{name}") for name in USERS_SOURCES)
     return [merit(each.findings if each else ()) for each in stored]
 
 

@@ -21,7 +21,7 @@ async def accept(search: Search, state: State) -> State:
         why = "was no better and no cheaper" if candidates else "did not get to run by itself"
         return Acceptance(
             attempt=start.id,
-            reason=f"As a whole, though, the edited harness {why}, so it is not handed over.",
+            reason=f"The edited harness as a whole {why}, so it is not handed over.",
         )
 
     await search.folder.once(Acceptance, "acceptance", decide)

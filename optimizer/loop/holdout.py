@@ -24,8 +24,6 @@ from optimizer.support.text import counted
 
 _ROLLOUTS_KEPT_BACK = 3
 """For each held-out instance: one for each harness, and as much again to compare them."""
-_THIN = 2
-"""This many held-out instances, or fewer, are thin evidence."""
 
 
 def keep_back_budget(run: Run) -> None:
@@ -160,7 +158,7 @@ async def _decide(found: Holdout, pairs: Sequence[Pair]) -> tuple[bool, str]:
         reason += (
             f" On {disputed}, the two harnesses gave different results, and nothing shows which is right."
         )
-    return deploy, reason + " That is thin evidence." * (len(pairs) <= _THIN)
+    return deploy, reason + " That is thin evidence." * found.is_thin
 
 
 async def _is_disputed(pair: Pair) -> bool:

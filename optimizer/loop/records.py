@@ -151,6 +151,11 @@ class Holdout(BaseModel, frozen=True):
     deploy: bool = False
     reason: str
 
+    @property
+    def is_thin(self) -> bool:
+        """Whether too few instances were held out to lean on."""
+        return len(self.pairs) <= 2
+
 
 class Selection(BaseModel, frozen=True):
     """Which of one instance's rollouts ships, and what is known about it."""

@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from optimizer.evaluate.evidence import Finding, Findings, merit
+from optimizer.evaluate.evidence import USERS_SOURCES, Finding, Findings, merit
 from optimizer.evaluate.sources.judge import Judgement
 from optimizer.evaluate.sources.written_checks import CheckList, CheckRun
 from optimizer.loop.records import REFERENCE, attempts_on
 from optimizer.report.names import purpose, renamed
 from optimizer.rollouts.folder import RunFolder, key_on
 from optimizer.runs.result import Result
-
-_USERS_SOURCES = ("output", "expected", "check", "metric", "grading")
 
 
 class Attempts:
@@ -37,12 +35,12 @@ class Attempts:
         return renamed(text, self.name)
 
     def users_findings(self, id: str) -> list[Finding]:
-        stored = (self.folder.find(Findings, f"{id}.{source}") for source in _USERS_SOURCES)
+        stored = (self.folder.find(Findings, f"{id}.{source}") for source in USERS_SOURCES)
         return [finding for each in stored if each for finding in each.findings]
 
     def deciding_findings(self, one: str, other: str) -> tuple[list[Finding], list[Finding]]:
         """Those of the user's first source that tells two attempts apart."""
-        for source in _USERS_SOURCES:
+        for source in USERS_SOURCES:
             a, b = ([f for f in self.users_findings(id) if f.source == source] for id in (one, other))
             if a and b and merit(a) != merit(b):
                 return a, b

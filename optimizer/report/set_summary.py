@@ -62,7 +62,7 @@ def _advised(batch: Batch, holdout: Holdout) -> Verdict:
         return Verdict("Unproved" if batch.adopted else "Do not deploy", "warn")
     if holdout.measure == BY_FORM:
         return Verdict("Check first", "warn")
-    if "thin evidence" in holdout.reason:
+    if holdout.is_thin:
         return Verdict("Deploy, on thin evidence", "plain")
     checked = all(task.basis == "checked" for task in batch.tasks if task.held_out)
     return Verdict("Deploy", "good" if checked else "plain")

@@ -23,7 +23,7 @@ def advice(batch: Batch, holdout: Holdout) -> tuple[str, str]:
     if holdout.deploy:
         return "Deploy the learned harness.", f"{holdout.reason} harness/ is the learned harness."
     if batch.adopted:
-        return "The learned harness is unproved.", f"{holdout.reason} Try harness/ on new instances first."
+        return "The learned harness is unproved.", f"{holdout.reason} Try harness/ on new tasks first."
     rejected = ", and the learned one is in candidate/" if batch.candidate else ""
     return "Keep the starting harness.", f"{holdout.reason} harness/ is the starting harness{rejected}."
 

@@ -99,6 +99,7 @@ def test_a_graders_command_gets_writable_copies(tmp_path):
     with ScriptedServer(works) as server:
         result = optimizer.run(task, out=tmp_path / "out", **server.options)
     assert optimizer.score(task, result.out).score == 100
+    assert optimizer.score(task, shutil.copytree(result.out, tmp_path / "unlinked")).score == 100
 
 
 def test_a_person_edits_in_a_copy(play, terms):
