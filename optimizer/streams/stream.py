@@ -24,7 +24,7 @@ from optimizer.streams.entries import Entry
 from optimizer.streams.folder import Plan, Slot, StreamFolder, bill_of
 from optimizer.streams.general import assemble
 from optimizer.streams.outcome import TaskResult, task_result, write_batch
-from optimizer.streams.share import Share
+from optimizer.streams.share import BudgetShare
 from optimizer.support.json_files import read_json, write_json
 
 _MODEL_FAILURES_IN_A_ROW = 3
@@ -56,7 +56,7 @@ async def finish_stream(
     folder = StreamFolder(out)
     with locked(folder.path):
         if folder.result.exists() and not (earlier := read_json(folder.result, Batch)).resumable:
-            return earlier
+            return earlier.moved_to(folder.path)
         require_metric(folder.settings, metric)
         batch = await _Stream(folder, models, progress, after_run, metric).to_end()
     if batch.error:
@@ -153,7 +153,7 @@ class _Stream:
                     expected=entry.expected,
                 )
             await asyncio.to_thread(slot.share_task, self.folder.shared)
-        share = Share(self.budget, bill_of([slot.ledger]))
+        share = BudgetShare(self.budget, bill_of([slot.ledger]))
         try:
             result = await finish(slot, self.models, self.progress, budget=share, metric=self.metric)
         finally:

@@ -3,10 +3,10 @@
 import pytest
 from months import ACT, helped_in, months, on_months
 from pages import Page
-from scenes import INSTRUCTION, TOTAL, cast, edit, narrates, prefers, says, sums, works, writes
+from scenes import INSTRUCTION, TOTAL, cast, edit, narrates, prefers, sales, says, sums, works, writes
 from scripted import ScriptedServer, bash, steps
 
-from optimizer import run
+from optimizer import optimize, resume, run
 from optimizer.cli.terminal import print_result
 from optimizer.recipes import Recipe
 from optimizer.report.diffs import first_change
@@ -48,6 +48,28 @@ def test_a_checked_gain_is_told_in_the_files_own_words(play, told):
     )
     assert is_green(page)
     assert not [word for word in ("rollout", "probe", "reference") if word in page.top]
+
+
+@pytest.mark.parametrize(
+    ("score", "full"), [(0, False), (0.2, False), (40, False), (True, True), (100, True)]
+)
+def test_a_metric_below_full_marks_is_not_a_green_success(play, told, score, full):
+    result, _ = play(cast(works), "run", metric=lambda task, workspace: score)
+    page = told(result, "It was tested by your own check" if full else "A score is not a pass")
+    assert is_green(page) == full
+
+
+def test_a_set_that_its_grading_marks_down_is_not_a_green_success(tmp_path, told):
+    right, wrong = (f"{{kind: number, file: total.txt, value: {value}}}" for value in (TOTAL, 1))
+    for name, checks in {"good": right, "half": f"{right}, {wrong}"}.items():
+        task = sales(tmp_path / "tasks" / name / "inputs").parent
+        (task / "task.md").write_text(INSTRUCTION, encoding="utf-8")
+        (task / "grading").mkdir()
+        (task / "grading" / "checks.yaml").write_text(f"checks: [{checks}]", encoding="utf-8")
+    with ScriptedServer(cast(works)) as server:
+        batch = run(tmp_path / "tasks", use_grading=True, out=tmp_path / "out", **server.options)
+    assert not is_green(told(batch, "Results below full marks in your metric or grading: 1 of 2."))
+    assert [is_green(Page(task.out / "report.html")) for task in batch.tasks] == [True, False]
 
 
 def test_a_win_by_a_tie_is_not_called_better_and_an_edit_left_out_says_why(play, told):
@@ -160,6 +182,20 @@ def test_a_set_tells_its_gain_and_cost_and_shows_its_harness(tmp_path, told):
         for name in ("tools.md", "guardrails.md")
     )
     assert all("../../report.html" in Page(task.out / "report.html").links for task in batch.tasks)
+
+
+def test_a_set_that_learned_nothing_has_no_before_and_after(tmp_path):
+    batch, _ = on_months(tmp_path, cast(works), count=3, check="test -s total.txt")
+    assert "100, of 100\n" in batch.summary and " after" not in batch.summary
+
+
+@pytest.mark.parametrize("command", [run, optimize])
+def test_resuming_a_moved_set_tells_where_its_files_are_now(tmp_path, told, command):
+    batch, _ = on_months(tmp_path, cast(works), count=2, command=command)
+    again = resume(batch.out.rename(tmp_path / "moved"))
+    told(again, INSTRUCTION)
+    assert str(batch.out) not in again.model_dump_json()
+    assert [task.deliverables[0].is_file() for task in again.tasks] == [True, True]
 
 
 def test_a_set_of_plain_runs_is_as_sure_as_its_weakest_task(tmp_path, told):
