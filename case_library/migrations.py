@@ -52,7 +52,7 @@ def migrate(db: sqlite3.Connection, lock: Path, timeout: float) -> None:
 
         migrations(name=name)(step)
     with FileLock(lock, timeout=timeout):
-        db.execute("PRAGMA journal_mode = WAL")
+        db.execute("PRAGMA journal_mode = WAL").fetchall()
         with db:
             db.execute("BEGIN IMMEDIATE")
             migrations.apply(Database(db, execute_plugins=False))

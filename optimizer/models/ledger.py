@@ -112,7 +112,8 @@ class Ledger:
         self._db = sqlite_utils.Database(sqlite3.connect(path, check_same_thread=False))
         if self._db.execute("pragma user_version").fetchone()[0] > _VERSION:
             raise UsageError(f"{path} was written by a newer harnessopt; upgrade to open it")
-        self._db.enable_wal()
+        # An unread answer blocks the next commit while a profiler, such as Dask's, keeps its cursor alive.
+        self._db.execute("pragma journal_mode = wal").fetchall()
         self._db.execute("pragma synchronous = normal")
         self._calls = self._db.table("calls")
         if not self._calls.exists():

@@ -7,6 +7,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+import sqlite_utils
 from pydantic import BaseModel
 from scenes import ADD_UP, INSTRUCTION, TOTAL, cast, edit, narrates, prefers, sales, writes
 from scripted import Failure, ScriptedServer, bash, steps
@@ -58,6 +59,18 @@ def test_another_request_under_the_same_key_is_sent(tmp_path, change):
     with counting() as server:
         replies = [complete(tmp_path / "ledger.db", server, **each) for each in ({}, change, {}, change)]
     assert replies == ["1", "2", "1", "2"]
+
+
+def test_a_ledger_works_while_a_profiler_keeps_its_cursors_alive(tmp_path, monkeypatch):
+    kept, execute = [], sqlite_utils.Database.execute
+
+    def keeping(*arguments):
+        kept.append(execute(*arguments))
+        return kept[-1]
+
+    monkeypatch.setattr(sqlite_utils.Database, "execute", keeping)
+    with counting() as server:
+        assert [complete(tmp_path / "ledger.db", server) for _ in range(2)] == ["1", "1"]
 
 
 def test_a_new_port_or_reply_length_is_the_same_request(tmp_path):
