@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 
 from optimizer.evaluate.evidence import Basis, Finding, Preference, Scorer, Source
 from optimizer.evaluate.sources.agreement import Agreement
@@ -17,6 +18,7 @@ from optimizer.evaluate.sources.signals import SLIGHT, Signals, doubts
 from optimizer.evaluate.sources.written_checks import WrittenChecks
 from optimizer.rollouts.run import Instance, Run
 from optimizer.trajectory.contrast import contrast
+from optimizer.trajectory.expectations import Expectations
 from optimizer.trajectory.files import Folder
 from optimizer.trajectory.names import is_same_file, mentions
 from optimizer.trajectory.types import Rollout
@@ -164,6 +166,16 @@ def words_will_do(instance: Instance, rollout: Rollout) -> bool:
     named = expected.files or [each.name for each in mentions(task.instruction, files.names)]
     lacking = [n for n in named if not files.path(n) and not any(is_same_file(n, p) for p in files.names)]
     return (looked or not task.inputs) and not lacking
+
+
+def is_reply_in_doubt(run: Run, instance: Instance, rollout: Rollout) -> bool:
+    """Whether a plain run must read its task, to tell an answer in words from work left undone."""
+    has_only_words = rollout.deliverables and not (rollout.changed_files or rollout.deleted)
+    calls = (call for step in rollout.trajectory.steps for call in step.calls)
+    if not has_only_words or any(call.own and not call.failed for call in calls):
+        return False
+    is_stated = run.settings.output or instance.task.answer_file
+    return not is_stated and words_will_do(replace(instance, expectations=Expectations()), rollout)
 
 
 def lost_marks(finding: Finding) -> bool:

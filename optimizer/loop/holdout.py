@@ -9,7 +9,7 @@ from statistics import fmean
 from harness_components.harness import Harness
 from optimizer.errors import BudgetSpentError, ModelError
 from optimizer.evaluate.contents import gist_of
-from optimizer.evaluate.evaluator import Evaluator
+from optimizer.evaluate.evaluator import Evaluator, is_reply_in_doubt
 from optimizer.evaluate.evidence import Preference
 from optimizer.loop.measure import Pair, measure
 from optimizer.loop.records import REFERENCE, Attempt, Holdout, HoldoutPair, Selection, accepted_edits
@@ -36,10 +36,12 @@ def keep_back_budget(run: Run) -> None:
 
 
 def cost_of_a_plain_run(run: Run, instance: Instance, rollout_id: str, harness: Harness) -> Bill:
-    """A plain run reads its task only for guards, and not at all if its own tools do the whole work."""
-    calls = [call for step in run.rollout(rollout_id).trajectory.steps for call in step.calls]
+    """A plain run reads its task to weigh a bare reply, and for guards unless its own tools do the work."""
+    rollout = run.rollout(rollout_id)
+    calls = [call for step in rollout.trajectory.steps for call in step.calls]
     spared = reads_task_late(run, harness) and calls and all(call.own and not call.failed for call in calls)
-    keys = [rollout_id, *([instance.reading] if harness.of_kind("guard") and not spared else [])]
+    reads = (harness.of_kind("guard") and not spared) or is_reply_in_doubt(run, instance, rollout)
+    keys = [rollout_id, *([instance.reading] if reads else [])]
     return total_bill([run.ledger.bill(key) for key in keys])
 
 

@@ -101,7 +101,7 @@ def test_reading_a_long_workbook_shows_the_marked_row(play, book):
     _, server = play(
         lambda r: steps(r, Reply(calls=[("read", {"path": "book.xlsx"})]), "Done."), "run", task=TASK
     )
-    assert "{A yellow fill}" in server.requests[-1].last
+    assert "{A yellow fill}" in server.requests[1].last
 
 
 @pytest.mark.parametrize("sees", [True, False])
@@ -110,10 +110,14 @@ def test_a_picture_is_shown_or_said_to_be_unseen(play, tmp_path, sees):
     look = Reply(calls=[("read", {"path": "receipt.png"})])
     options = {"models": SEEING} if sees else {}
     result, server = play(
-        lambda r: steps(r, look, "It is 5."), "run", task="What is due?", budget_tokens=60_000, **options
+        cast(lambda r: steps(r, look, "It is 5.")),
+        "run",
+        task="What is due?",
+        budget_tokens=60_000,
+        **options,
     )
-    assert (result.status == "completed", len(pictures(server.requests[-1]))) == (sees, sees)
-    assert ("only a model with vision" in server.requests[-1].text) != sees
+    assert (result.status == "completed", len(pictures(server.requests[1]))) == (sees, sees)
+    assert ("only a model with vision" in server.requests[1].text) != sees
     assert (
         any("cannot see these inputs" in each and "receipt.png" in each for each in result.warnings) != sees
     )

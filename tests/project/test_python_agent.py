@@ -207,7 +207,7 @@ def test_a_run_resumes_from_another_folder_and_pays_for_no_call_again(home, tmp_
         server.script = lambda request: "b"
         result = optimizer.resume(tmp_path / "out")
     assert (result.handover.message, result.tokens.total) == ("ab", server.tokens)
-    assert [request.last for request in server.requests] == ["one", "two", "two"]
+    assert [request.last for request in server.requests if not request.schema] == ["one", "two", "two"]
 
 
 def test_edits_are_held_to_the_components_that_it_names(play, home):

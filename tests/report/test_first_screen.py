@@ -4,7 +4,7 @@ import pytest
 from months import ACT, helped_in, months, on_months
 from pages import Page
 from scenes import INSTRUCTION, TOTAL, cast, edit, narrates, prefers, sales, says, sums, works, writes
-from scripted import ScriptedServer, bash, steps
+from scripted import Failure, ScriptedServer, bash, steps
 
 from optimizer import optimize, resume, run
 from optimizer.cli.terminal import print_result
@@ -109,18 +109,31 @@ def test_each_rival_has_its_reason(play, told):
         assert reason in page.text and reason in page.terminal
 
 
-def test_looking_and_saying_done_is_told_as_no_work(play, told):
-    result, _ = play(
-        lambda request: steps(request, bash("cat sales.csv"), "Done."), "run", task="Tidy sales.csv"
-    )
-    assert result.status == "completed"
+def looks(request):
+    return steps(request, bash("cat sales.csv"), "Done.")
+
+
+def test_looking_and_saying_done_is_no_delivery_where_a_file_was_wanted(play, told):
+    result, _ = play(cast(looks), "run", task="Tidy sales.csv")
+    assert (result.status, result.exit_code) == ("no_deliverable", 1)
+    told(result, "Not delivered")
+
+
+def test_a_reply_is_the_delivery_where_a_question_was_asked(play):
+    result, _ = play(cast(looks), "run", task="Is sales.csv tidy?")
+    assert (result.status, result.failures) == ("completed", ())
+
+
+def test_a_reply_that_could_not_be_weighed_is_told_as_no_work(play, told):
+    result, _ = play(cast(looks, TaskReading=lambda _: Failure(401)), "run", task="Tidy sales.csv")
+    assert (result.status, [each.role for each in result.failures]) == ("completed", ["task reader"])
     assert not is_green(
         told(result, "Unverified", "No file was made or changed.", "Nothing checked the work.")
     )
 
 
 def test_a_set_tells_of_tasks_in_which_no_file_was_made(tmp_path, told):
-    with ScriptedServer(lambda request: steps(request, bash("cat sales.csv"), "Done.")) as server:
+    with ScriptedServer(looks) as server:
         batch = run("Tidy sales.csv", each=months(tmp_path / "in", 2), out=tmp_path / "out", **server.options)
     told(batch, "no file was made or changed", "Results that nothing confirms: 2 of 2.")
 
