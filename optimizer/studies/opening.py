@@ -26,7 +26,7 @@ def opening(found: Found, records: Records, stopped: str | None) -> Opening:
         headline=headline,
         found=" ".join(sentences),
         trust=" ".join(trust),
-        cost=" ".join([*_cost_a_task(found, leads), _cost_in_all(found.result)]),
+        cost=" ".join([*_cost_a_task(found, leads), _cost_in_all(found.result), *_reuse(records)]),
         certainty="clear" if is_clear and all(is_clear) else "mixed" if any(is_clear) else "unclear",
         lines=tuple(line(each, found.plan, found.names) for each in found.compared),
         shown=min(len(found.compared), _MOST_LINES),
@@ -61,7 +61,8 @@ def _chance(found: Found, leads: Sequence[Compared]) -> Iterator[str]:
         if abs(gain.mean) < TIE:
             yield f"{subject} is zero here, which need not hold on other tasks ({why})."
         else:
-            yield f"{subject} of {gain.mean:+.1f} points ({why}) {finding}{picked}."
+            ours, theirs = each.scores
+            yield f"{subject} between {ours} and {theirs} ({gain.mean:+.1f}; {why}) {finding}{picked}."
     if not leads:
         return
     ranking, gain = found.result.ranking, leads[0].difference.gain
@@ -120,3 +121,8 @@ def _cost_in_all(result: StudyResult) -> str:
     is_less = (result.usd or 0) > (usd or 0) and dollars(result.usd) != dollars(usd)
     alone = f" ({dollars(result.usd)} without sharing runs)" if is_less else ""
     return f"The study cost {dollars(usd)}{grading}{alone}."
+
+
+def _reuse(records: Records) -> Iterator[str]:
+    if reused := sum(record.reused for own in records.values() for record in own):
+        yield f"That leaves out {counted(reused, 'run')} taken from an earlier study."

@@ -58,6 +58,7 @@ def test_the_second_headline_study_pays_for_none_of_the_weak_models_runs(server,
     assert second.spent_tokens == server.tokens - paid
     then, now = records(first), records(second)
     assert all(record.reused == (model == "openai/weak") for (model, *_), record in now.items())
+    assert "leaves out 6 runs taken from an earlier study" in second.opening.cost
     assert (
         now["openai/weak", "optimized", False].tokens == then["openai/weak", "stronger-editor", False].tokens
     )
