@@ -51,7 +51,7 @@ class Found:
                 verb = "overtook" if ranking.shipped.survives_interval else "may have overtaken"
             headline = f"With an optimized harness, {weak} {verb} {strong}."
         scores = (
-            f"The weak model went from {before.scores[0]:.1f} to {lead.scores[0]} points of 100 "
+            f"The weak model, {weak}, went from {before.scores[0]:.1f} to {lead.scores[0]} points of 100 "
             f"{self._edited(lead.arm)} for each task. A plain run of the strong one scored {lead.scores[1]}."
         )
         return Finding([headline, scores, *self._unseen(lead)], [lead])
