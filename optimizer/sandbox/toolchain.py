@@ -32,8 +32,10 @@ class Toolchain:
         lines = []
         if self._venv:
             lines.append(
-                f"The project's Python environment, {self._link}, is active and read-only. `python` has only "
-                f"its libraries; for pandas and the office libraries, run `{python.HARNESS_PYTHON}`."
+                f"The project's Python environment, {self._link}, is active and read-only. So here, unlike "
+                "elsewhere, `python` has only the project's libraries. pandas and the office libraries are "
+                f"in `{python.HARNESS_PYTHON}`, which guards, written checks, the harness's scripts and "
+                "`python -m documents` use by themselves."
             )
         if self._mounts:
             on_path = " Their programs are on PATH." if self._mounted_path or self._programs else ""

@@ -140,4 +140,4 @@ def test_a_judge_with_vision_sees_both_charts(play):
 def test_a_page_of_a_workbook_can_be_seen(play, book):
     look = Reply(calls=[("read", {"path": "book.xlsx", "page": 2})])
     _, server = play(lambda r: steps(r, look, "Done."), "run", task=TASK, models=SEEING)
-    assert len(pictures(server.requests[1])) == 1 and "Page 2 of " in server.requests[-1].text
+    assert len(pictures(server.requests[1])) == 1 and "Page 2 of " in server.requests[1].text
