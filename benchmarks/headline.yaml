@@ -1,4 +1,4 @@
-# The headline figures: what the default recipe gains, and at what cost, against the paper's recipe and two controls.
+# What the default recipe gains, and at what cost, against the paper's recipe and two controls.
 #
 #   harnessopt study benchmarks/headline.yaml --out headline                 # the embedded model
 #   harnessopt study benchmarks/headline.yaml --model NAME --out headline    # your own
