@@ -53,7 +53,9 @@ def test_two_workers_of_which_one_is_killed_give_the_table_of_a_local_run(tasks,
     assert remote.exit_code == local.exit_code == 0, remote.summary + local.summary
     assert table(remote) == table(local) and remote.tokens.total == local.tokens.total
     # What was really spent depends on which rollouts could be shared, and so on where and when they ran.
-    assert remote.opening.model_dump(exclude={"cost"}) == local.opening.model_dump(exclude={"cost"})
+    spent = f"used {remote.spent_tokens:,} tokens", f"used {local.spent_tokens:,} tokens"
+    assert tuple(paragraph.replace(*spent) for paragraph in remote.answer) == local.answer
+    assert remote.opening.lines == local.opening.lines
     run = remote.out / read_results(remote.out / "results.csv")[0].folder
     [rollout] = json.loads((run / "result.json").read_text(encoding="utf-8"))["rollouts"]
     assert Path(rollout["files"]).is_relative_to(run) and Path(rollout["files"], "sales.csv").exists()
